@@ -1,0 +1,23 @@
+"""Every stated limit, each set well above real use. docs/security.md lists them."""
+
+MB = 1024 * 1024
+
+SPEC_BYTES = 256 * MB  # all files of one description together
+SPEC_FILES = 5_000
+SPEC_DEPTH = 200
+SPEC_DOWNLOAD_SECONDS = 120
+YAML_ALIAS_NODES = 5_000_000  # nodes that aliases may add to a document
+
+ARGUMENT_BYTES = 16 * MB
+ARGUMENT_DEPTH = 64
+FILE_BYTES = 100 * MB
+CALLS_AT_ONCE = 512
+
+RESPONSE_BYTES = 100 * MB  # after decompression; also all pages of one call together
+REDIRECTS = 5
+RETRY_WAIT_SECONDS = 30
+PAGES = 100
+
+STORE_BYTES = 256 * MB
+RESULT_SECONDS = 3600
+CONFIRMATION_SECONDS = 600

@@ -1,0 +1,33 @@
+"""What search and listing give."""
+
+from msgspec import Struct
+
+from gateway.model.operation import Effect
+
+
+class Hit(Struct, frozen=True, omit_defaults=True):
+    name: str
+    method: str
+    path: str
+    summary: str
+    effect: Effect
+    api: str = ""
+    deprecated: bool = False
+    similar: int = 0  # operations doing the same under other paths, which this one stands for
+    why: str = ""  # filled only when an explanation is asked for
+
+
+class Found(Struct, frozen=True, omit_defaults=True):
+    hits: list[Hit]
+    weak: bool = False  # nothing matched well
+    nearest_tags: list[str] = []
+    text_only: str = ""  # why vectors played no part, in a few words
+
+
+class TagPage(Struct, frozen=True):
+    tag: str
+    tags: dict[str, int]  # name: operations under it
+    operations: list[Hit]
+    total: int
+    page: int
+    pages: int

@@ -1,0 +1,203 @@
+"""Reads JSON Schema one level at a time, so that cycles and huge graphs cost nothing."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import islice
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from gateway.model.operation import Schema
+
+_MAX_ALTERNATIVES = 256
+_MAX_CHAIN = 64
+_CACHE_ENTRIES = 20_000
+_TYPES = frozenset({"string", "integer", "number", "boolean", "array", "object", "null"})
+_TYPE_SPELLINGS = {
+    "file": "string",
+    "int": "integer",
+    "long": "integer",
+    "float": "number",
+    "double": "number",
+    "bool": "boolean",
+}
+_ANNOTATIONS = ("description", "readOnly", "default", "example", "deprecated")
+_CHOICES = "x-choices"  # the oneOf and anyOf lists gathered from all parts of an allOf
+
+
+class Shape(Struct, frozen=True):
+    """One alternative of a schema, with references followed and `allOf` merged."""
+
+    types: frozenset[str]  # empty: anything
+    properties: dict[str, Schema]
+    required: tuple[str, ...]
+    extra: Schema | bool | None  # additionalProperties; None where the schema is silent
+    items: Schema
+    enum: tuple[Any, ...]
+    keywords: Schema
+
+    @property
+    def description(self) -> str:
+        text = self.keywords.get("description")
+        return text if isinstance(text, str) else ""
+
+    @property
+    def default(self) -> Any:
+        value = self.keywords.get("default")
+        return UNSET if value is None else value
+
+    @property
+    def is_binary(self) -> bool:
+        keywords = self.keywords
+        raw = "contentMediaType" in keywords and "contentEncoding" not in keywords
+        return raw or keywords.get("type") == "file" or keywords.get("format") == "binary"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it invites properties that it does not name."""
+        if self.extra is None:
+            return not self.properties
+        return self.extra is not False
+
+    def allows(self, kind: str) -> bool:
+        return not self.types or kind in self.types
+
+
+class Schemas:
+    """The schemas of one API. `lookup` gives a `$ref`'s target, or None if it has none."""
+
+    def __init__(self, lookup: Callable[[str], Any], *, ref_siblings_apply: bool = True) -> None:
+        self._lookup = lookup
+        self._ref_siblings_apply = ref_siblings_apply
+        self._targets: dict[str, Schema] = {}
+        # Keyed by reference or identity; holding the schema keeps its identity from being reused.
+        self._shapes: dict[str | int, tuple[Any, tuple[Shape, ...]]] = {}
+
+    def shapes(self, schema: Any) -> tuple[Shape, ...]:
+        """The alternatives that a value may take; always at least one."""
+        ref = schema.get("$ref") if isinstance(schema, dict) and len(schema) == 1 else None
+        key = ref if isinstance(ref, str) else id(schema)
+        if (cached := self._shapes.get(key)) is None:
+            if len(self._shapes) > _CACHE_ENTRIES:
+                self._shapes, self._targets = {}, {}
+            found = list(islice(self._alternatives(self.merged(schema), ()), _MAX_ALTERNATIVES))
+            if len(found) == _MAX_ALTERNATIVES:
+                found.append({})  # those cut off must not be refused
+            not_null = [shape for shape in map(_shape, found) if shape.types != {"null"}]
+            cached = self._shapes[key] = schema, tuple(not_null) or (_shape({}),)
+        return cached[1]
+
+    def merged(self, schema: Any, chain: tuple[str, ...] = ()) -> Schema:
+        """The schema's own keywords together with those of its `$ref` and `allOf`."""
+        if not isinstance(schema, dict):
+            return {}
+        ref, parts = schema.get("$ref"), schema.get("allOf")
+        if not isinstance(ref, str) and not isinstance(parts, list):
+            return schema
+        pieces = [self._target(ref, chain)] if isinstance(ref, str) else []
+        if pieces and not self._ref_siblings_apply:
+            own = {key: schema[key] for key in _ANNOTATIONS if key in schema}
+        else:
+            pieces += (self.merged(part, chain) for part in _as(list, parts))
+            own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+        return reduce(_combine, [*pieces, own])
+
+    def description(self, schema: Any) -> str:
+        own = self.merged(schema).get("description")
+        if own and isinstance(own, str):
+            return own
+        return next((shape.description for shape in self.shapes(schema) if shape.description), "")
+
+    def is_read_only(self, schema: Any) -> bool:
+        return self.merged(schema).get("readOnly") is True
+
+    def properties(self, schema: Any) -> dict[str, Schema]:
+        """Every property that any alternative names."""
+        found: dict[str, list[Schema]] = {}
+        for shape in self.shapes(schema):
+            for name, part in shape.properties.items():
+                if part not in (known := found.setdefault(name, [])):
+                    known.append(part)
+        return {name: ps[0] if len(ps) == 1 else {"anyOf": ps} for name, ps in found.items()}
+
+    def required(self, schema: Any) -> list[str]:
+        """The properties that every object alternative demands."""
+        objects = [shape for shape in self.shapes(schema) if shape.allows("object")]
+        first = objects[0].required if objects else ()
+        return [name for name in first if all(name in shape.required for shape in objects)]
+
+    def _target(self, ref: str, chain: tuple[str, ...]) -> Schema:
+        if ref in chain or len(chain) > _MAX_CHAIN:
+            return {}
+        if (target := self._targets.get(ref)) is None:
+            target = self._targets[ref] = self.merged(self._lookup(ref), (*chain, ref))
+        return target
+
+    def _alternatives(self, schema: Schema, taken: tuple[list[Any], ...]) -> Iterator[Schema]:
+        # A subtype inherits its parent's list of subtypes, which must not be chosen from twice.
+        choices = next((group for group in _choices(schema) if group not in taken), None)
+        if choices is None or len(taken) > _MAX_CHAIN:
+            yield schema
+            return
+        for choice in choices:
+            variant = self.merged(choice)
+            # Where both state a type, the variant's is the narrower one.
+            own_type = {"type": variant["type"]} if "type" in variant else {}
+            yield from self._alternatives(_combine(schema, variant) | own_type, (*taken, choices))
+
+
+def _as(kind: type, value: Any) -> Any:
+    return value if isinstance(value, kind) else kind()
+
+
+def _choices(schema: Schema) -> list[list[Any]]:
+    own = (schema.get("oneOf"), schema.get("anyOf"))
+    return [g for g in (*_as(list, schema.get(_CHOICES)), *own) if g and isinstance(g, list)]
+
+
+def _combine(base: Schema, more: Schema) -> Schema:
+    if not base or not more:
+        return base or more
+    result = base | more
+    if "type" in base:
+        result["type"] = base["type"]
+    if "properties" in base and "properties" in more:
+        properties = dict(_as(dict, base["properties"]))
+        for name, part in _as(dict, more["properties"]).items():
+            known = properties.get(name, part)
+            properties[name] = part if known == part else {"allOf": [known, part]}
+        result["properties"] = properties
+    if "required" in base and "required" in more:
+        result["required"] = [*_as(list, base["required"]), *_as(list, more["required"])]
+    if choices := _choices(base) + _choices(more):
+        result = {key: value for key, value in result.items() if key not in ("oneOf", "anyOf")}
+        result[_CHOICES] = [group for at, group in enumerate(choices) if group not in choices[:at]]
+    return result
+
+
+def _shape(schema: Schema) -> Shape:
+    stated = schema.get("type")
+    spelt = (str(name).lower() for name in (stated if isinstance(stated, list) else [stated]))
+    types = _TYPES.intersection(_TYPE_SPELLINGS.get(name, name) for name in spelt)
+    properties = {name: _as(dict, p) for name, p in _as(dict, schema.get("properties")).items()}
+    if not types and (properties or "items" in schema):
+        types = frozenset({"object" if properties else "array"})
+    enum = [schema["const"]] if "const" in schema else _as(list, schema.get("enum"))
+    items = {} if "prefixItems" in schema else _as(dict, schema.get("items"))
+    if types == {"array"} and enum and not any(isinstance(value, list) for value in enum):
+        items, enum = {"allOf": [items, {"enum": enum}]}, []  # written one level too high
+    extra = schema.get("additionalProperties", schema.get("unevaluatedProperties"))
+    if schema.get("patternProperties") or schema.get("x-kubernetes-preserve-unknown-fields"):
+        extra = True
+    required = (name for name in _as(list, schema.get("required")) if isinstance(name, str))
+    # Swagger's "modelAsString" marks the listed values as suggestions.
+    is_suggestion = _as(dict, schema.get("x-ms-enum")).get("modelAsString") is True
+    return Shape(
+        types=types - {"null"} or types,
+        properties=properties,
+        required=tuple(dict.fromkeys(required)),
+        extra=extra if isinstance(extra, dict | bool) else None,
+        items=items,
+        enum=() if is_suggestion else tuple(value for value in enum if value is not None),
+        keywords={"examples": enum} | schema if is_suggestion else schema,
+    )
