@@ -98,7 +98,7 @@ class Schemas:
         if pieces and not self._ref_siblings_apply:
             own = {key: schema[key] for key in _ANNOTATIONS if key in schema}
         else:
-            pieces += (self.merged(part, chain) for part in _as(list, parts))
+            pieces += (self.merged(part, chain) for part in lenient(list, parts))
             own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
         return reduce(_combine, [*pieces, own])
 
@@ -146,13 +146,14 @@ class Schemas:
             yield from self._alternatives(_combine(schema, variant) | own_type, (*taken, choices))
 
 
-def _as(kind: type, value: Any) -> Any:
+def lenient(kind: type, value: Any) -> Any:
+    """The value if it is of that kind, else an empty one: real descriptions are sloppy."""
     return value if isinstance(value, kind) else kind()
 
 
 def _choices(schema: Schema) -> list[list[Any]]:
     own = (schema.get("oneOf"), schema.get("anyOf"))
-    return [g for g in (*_as(list, schema.get(_CHOICES)), *own) if g and isinstance(g, list)]
+    return [g for g in (*lenient(list, schema.get(_CHOICES)), *own) if g and isinstance(g, list)]
 
 
 def _combine(base: Schema, more: Schema) -> Schema:
@@ -162,13 +163,13 @@ def _combine(base: Schema, more: Schema) -> Schema:
     if "type" in base:
         result["type"] = base["type"]
     if "properties" in base and "properties" in more:
-        properties = dict(_as(dict, base["properties"]))
-        for name, part in _as(dict, more["properties"]).items():
+        properties = dict(lenient(dict, base["properties"]))
+        for name, part in lenient(dict, more["properties"]).items():
             known = properties.get(name, part)
             properties[name] = part if known == part else {"allOf": [known, part]}
         result["properties"] = properties
     if "required" in base and "required" in more:
-        result["required"] = [*_as(list, base["required"]), *_as(list, more["required"])]
+        result["required"] = [*lenient(list, base["required"]), *lenient(list, more["required"])]
     if choices := _choices(base) + _choices(more):
         result = {key: value for key, value in result.items() if key not in ("oneOf", "anyOf")}
         result[_CHOICES] = [group for at, group in enumerate(choices) if group not in choices[:at]]
@@ -179,19 +180,23 @@ def _shape(schema: Schema) -> Shape:
     stated = schema.get("type")
     spelt = (str(name).lower() for name in (stated if isinstance(stated, list) else [stated]))
     types = _TYPES.intersection(_TYPE_SPELLINGS.get(name, name) for name in spelt)
-    properties = {name: _as(dict, p) for name, p in _as(dict, schema.get("properties")).items()}
+    properties = {name: lenient(dict, p) for name, p in lenient(dict, schema.get("properties")).items()}
     if not types and (properties or "items" in schema):
         types = frozenset({"object" if properties else "array"})
-    enum = [schema["const"]] if "const" in schema else _as(list, schema.get("enum"))
-    items = {} if "prefixItems" in schema else _as(dict, schema.get("items"))
+    if schema.get("format") == "int-or-string":
+        types = frozenset({"integer", "string"})
+    enum = [schema["const"]] if "const" in schema else lenient(list, schema.get("enum"))
+    items = {} if "prefixItems" in schema else lenient(dict, schema.get("items"))
     if types == {"array"} and enum and not any(isinstance(value, list) for value in enum):
         items, enum = {"allOf": [items, {"enum": enum}]}, []  # written one level too high
     extra = schema.get("additionalProperties", schema.get("unevaluatedProperties"))
     if schema.get("patternProperties") or schema.get("x-kubernetes-preserve-unknown-fields"):
         extra = True
-    required = (name for name in _as(list, schema.get("required")) if isinstance(name, str))
-    # Swagger's "modelAsString" marks the listed values as suggestions.
-    is_suggestion = _as(dict, schema.get("x-ms-enum")).get("modelAsString") is True
+    names = (name for name in lenient(list, schema.get("required")) if isinstance(name, str))
+    # OData needs the type only for a subtype, but its generators mark it required everywhere.
+    required = (name for name in names if name != "@odata.type")
+    # AutoRest's "modelAsString" marks the listed values as suggestions.
+    is_suggestion = lenient(dict, schema.get("x-ms-enum")).get("modelAsString") is True
     return Shape(
         types=types - {"null"} or types,
         properties=properties,

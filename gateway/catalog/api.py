@@ -1,0 +1,145 @@
+"""One compiled source as its settings present it: filtered, named, and with effects overridden."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TypeVar
+
+from gateway.catalog import names
+from gateway.catalog.compiled import Compiled
+from gateway.model.found import Hit
+from gateway.model.operation import Effect
+from gateway.model.prose import clean, shorten, snake_case
+from gateway.settings import Source
+
+T = TypeVar("T")
+_KEY = re.compile(r"([A-Za-z]+)\s+(\S.*)")
+
+
+class Api:
+    """An operation is known by its position among the compiled entries."""
+
+    def __init__(self, source: Source, compiled: Compiled, *, qualified: bool = False) -> None:
+        self.source, self.name, self.config = source, source.name, source.config
+        self.compiled, self.entries, self.info = compiled, compiled.entries, compiled.info
+        self.title = shorten(clean(self.info.title), 60) or self.name
+        prefix = snake_case(self.config.prefix)
+        self._bare_prefix = f"{prefix}_" if prefix else ""
+        self._prefix = f"{self.name}__" * qualified + self._bare_prefix
+        self.unmatched: set[tuple[str, str]] = set()  # setting, pattern
+
+        config = self.config
+        included = self._by_position("include", dict.fromkeys(config.include))
+        excluded = self._by_position("exclude", dict.fromkeys(config.exclude))
+        candidates = sorted(included) if config.include else range(len(self.entries))
+        self.positions = [position for position in candidates if position not in excluded]
+        self._effects = self._by_position("effects", config.effects)
+        self.transforms = self._by_position("transforms", config.transforms)
+        self.paging = self._by_position("paging", config.paging)
+        self.aliases: dict[int, tuple[str, ...]] = {}
+        for pattern, phrases in config.aliases.items():
+            for position in self._by_position("aliases", {pattern: phrases}):
+                self.aliases[position] = self.aliases.get(position, ()) + phrases
+
+    @cached_property
+    def read_positions(self) -> list[int]:
+        return [position for position in self.positions if self.effect(position) is Effect.READ]
+
+    def tool_name(self, position: int) -> str:
+        return names.fitted(self._prefix, self.entries[position].name)
+
+    def effect(self, position: int) -> Effect:
+        return self._effects.get(position) or self.entries[position].effect
+
+    def hit(self, position: int, *, similar: int = 0, why: str = "") -> Hit:
+        entry = self.entries[position]
+        return Hit(
+            name=self.tool_name(position),
+            method=entry.method,
+            path=entry.path,
+            summary=entry.summary,
+            effect=self.effect(position),
+            api=self.name,
+            deprecated=entry.deprecated,
+            similar=similar,
+            why=why,
+        )
+
+    def named(self, name: str) -> list[int]:
+        """The operations, excluded or not, with exactly that name, id or `METHOD /path`."""
+        bare = name.removeprefix(f"{self.name}__")
+        if key := _KEY.fullmatch(bare):
+            bare_key = f"{key[1].upper()} {key[2]}"
+            if found := self._by_key.get(bare_key):
+                return found
+        if bare.startswith(self._bare_prefix):
+            unprefixed = bare.removeprefix(self._bare_prefix)
+            if found := self._by_name.get(unprefixed):
+                return found
+        found = self._by_name.get(bare) or self._by_id.get(bare)
+        return found or self._by_other_spelling.get(bare, [])
+
+    def matching(self, pattern: str) -> list[int]:
+        """By id, name, path or `METHOD /path`, with `*` and `?` as wildcards; or by `tag:NAME`."""
+        if pattern.startswith("tag:"):
+            is_tag = _glob(pattern[4:].strip(), r"([./].*)?", re.I).fullmatch
+            return [at for at, entry in enumerate(self.entries) if any(map(is_tag, entry.tags))]
+        if "*" not in pattern and "?" not in pattern and not pattern.startswith("/"):
+            return self.named(pattern)
+        pattern = pattern.removeprefix(f"{self.name}__")
+        if key := _KEY.fullmatch(pattern):
+            pattern = f"{key[1].upper()} {key[2]}"
+        matches = _glob(pattern).fullmatch
+        prefix = self._bare_prefix
+        return [
+            at
+            for at, e in enumerate(self.entries)
+            if any(map(matches, (e.name, prefix + e.name, e.id, e.path, e.key)))
+        ]
+
+    def _by_position(self, setting: str, by_pattern: Mapping[str, T]) -> dict[int, T]:
+        """An exact pattern wins over a wildcard; otherwise the first wins."""
+        values: dict[int, T] = {}
+        for pattern in sorted(by_pattern, key=lambda p: "*" in p or p.startswith("tag:")):
+            if not (positions := self.matching(pattern)):
+                self.unmatched.add((setting, pattern))
+            values = dict.fromkeys(positions, by_pattern[pattern]) | values
+        return values
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        return _positions([entry.name for entry in self.entries])
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[int]]:
+        return _positions([entry.id for entry in self.entries])
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[int]]:
+        return _positions([entry.key for entry in self.entries])
+
+    @cached_property
+    def _by_other_spelling(self) -> dict[str, list[int]]:
+        """Shortened names, and what a name was or would be if it did not, or did, clash."""
+        found: dict[str, list[int]] = {}
+        for position, entry in enumerate(self.entries):
+            ending = f"_{names.suffix(entry.key)}"
+            other = entry.name.removesuffix(ending)
+            other = other + ending if other == entry.name else other
+            spellings = {names.fitted(self._prefix, name) for name in (entry.name, other)}
+            for spelling in {other, *spellings}:
+                found.setdefault(spelling.removeprefix(f"{self.name}__"), []).append(position)
+        return found
+
+
+def _positions(keys: list[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for position, key in enumerate(keys):
+        if key:
+            found.setdefault(key, []).append(position)
+    return found
+
+
+def _glob(pattern: str, ending: str = "", flags: int = 0) -> re.Pattern[str]:
+    escaped = re.sub(r"(\\\*)+", ".*", re.escape(pattern)).replace(r"\?", ".")
+    return re.compile(escaped + ending, flags)

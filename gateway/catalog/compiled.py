@@ -1,0 +1,122 @@
+"""One source in its compiled form: a folder that opens without parsing the source again."""
+
+import mmap
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gateway import limits
+from gateway.catalog import names
+from gateway.errors import SourceError
+from gateway.model.operation import ApiInfo, Description, Entry, Operation
+from gateway.model.schema import Schemas
+
+Span = tuple[int, int]
+_HEADER, _RECORDS, _CHECKSUMS = "header.msgpack", "records.jsonl", "checksums.json"
+_REF = re.compile(rb'"\$ref":("(?:[^"\\]|\\.)*")')
+_DECODE_OPERATION = msgspec.json.Decoder(Operation).decode
+
+
+class _Header(msgspec.Struct, array_like=True):
+    info: ApiInfo
+    warnings: list[str]
+    entries: list[Entry]
+    offsets: list[int]  # operation n lies between offsets n and n + 1
+    schema_spans: msgspec.Raw
+
+
+class Compiled:
+    """Entries are in memory. Operations and schemas are decoded from the file when asked for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        header = msgspec.msgpack.decode((folder / _HEADER).read_bytes(), type=_Header)
+        self.info, self.warnings, self.entries = header.info, header.warnings, header.entries
+        self._offsets, self._raw_spans = header.offsets, header.schema_spans.copy()
+        with (folder / _RECORDS).open("rb") as file:
+            self._records = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.schemas = Schemas(self.schema, ref_siblings_apply=self.info.ref_siblings_apply)
+        self.operation = lru_cache(maxsize=256)(self._operation)
+
+    def schema(self, ref: str) -> Any:
+        span = self._schema_spans.get(ref)
+        return span and msgspec.json.decode(self._records[span[0] : span[1]])
+
+    def _operation(self, position: int) -> Operation:
+        start, end = self._offsets[position : position + 2]
+        return _DECODE_OPERATION(self._records[start:end])
+
+    @cached_property
+    def _schema_spans(self) -> dict[str, Span]:
+        return msgspec.msgpack.decode(self._raw_spans, type=dict[str, Span])
+
+
+def write(folder: Path, description: Description) -> list[Entry]:
+    """Stores the operations, and only those schemas that they can reach."""
+    records = bytearray()
+    offsets = [0]
+    for operation in description.operations:
+        _append(records, operation)
+        offsets.append(len(records))
+    warnings = list(description.warnings)
+    spans: dict[str, Span] = {}
+    for ref in _references(records):
+        start = len(records)
+        try:
+            _append(records, description.resolve(ref))
+            spans[ref] = start, len(records)
+        except SourceError as error:
+            warnings.append(f"{error}; anything is accepted in its place")
+    entries = names.entries(description.operations)
+    raw_spans = msgspec.Raw(msgspec.msgpack.encode(spans))
+    header = _Header(description.info, warnings, entries, offsets, raw_spans)
+    (folder / _HEADER).write_bytes(msgspec.msgpack.encode(header))
+    (folder / _RECORDS).write_bytes(records)
+    return entries
+
+
+def seal(folder: Path) -> None:
+    """Records a checksum of each file. Files that are added later are not covered."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    sums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    (folder / _CHECKSUMS).write_bytes(msgspec.json.encode(sums))
+
+
+def is_intact(folder: Path) -> bool:
+    try:
+        sums = msgspec.json.decode((folder / _CHECKSUMS).read_bytes(), type=dict[str, int])
+        return _HEADER in sums and all(_checksum(folder / f) == crc for f, crc in sums.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _append(records: bytearray, value: Any) -> None:
+    try:
+        records += msgspec.json.encode(value) + b"\n"
+    except RecursionError:
+        raise SourceError("it is nested too deeply to read") from None
+    if len(records) > 4 * limits.SPEC_BYTES:
+        raise MemoryError("its shared parts expand to more than the limit on a spec's size")
+
+
+def _references(records: bytearray) -> Iterator[str]:
+    """Each `$ref` once, including those in what is appended meanwhile."""
+    seen: set[bytes] = set()
+    scanned = 0
+    while scanned < len(records):
+        found, scanned = dict.fromkeys(map(bytes, _REF.findall(records, scanned))), len(records)
+        yield from (msgspec.json.decode(ref) for ref in found if ref not in seen)
+        seen.update(found)
+
+
+def _checksum(path: Path) -> int:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(limits.MB):
+            crc = zlib.crc32(block, crc)
+    return crc

@@ -1,0 +1,83 @@
+"""Parses a source, and writes its records and its search index into a folder."""
+
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+from gateway import documents, limits
+from gateway.catalog import compiled
+from gateway.catalog.files import Files
+from gateway.errors import OpdexError, SourceError
+from gateway.model.operation import Description
+
+# A larger source gets its own process, which neither stalls calls in flight nor leaves this
+# one holding the memory of the parsed document.
+_OWN_PROCESS_FROM = 2 * limits.MB
+
+
+def compile_into(folder: Path, files: Files, engine: str) -> Files:
+    """Gives `files` as it is afterwards, holding the parts that were read."""
+    if len(files.main) < _OWN_PROCESS_FROM:
+        return _compile(folder, files, engine)
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", __name__],
+        input=pickle.dumps((folder, files, engine)),
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+    if done.returncode:
+        raise SourceError(
+            f"Compiling {files.label} stopped with exit code {done.returncode}, perhaps for lack "
+            "of memory. Run `opdex index` on it to see why."
+        )
+    outcome: Files | Exception = pickle.loads(done.stdout)
+    if isinstance(outcome, Exception):
+        raise outcome
+    outcome.main = files.main
+    return outcome
+
+
+def _compile(folder: Path, files: Files, engine: str) -> Files:
+    from gateway.catalog.search.building import build_index
+
+    with documents.collector_paused():
+        description = _describe(files)
+        if not description.operations:
+            why = f" ({description.warnings[0]})" if description.warnings else ""
+            raise SourceError(f"{files.label} has no usable operations{why}.")
+        try:
+            compiled.write(folder, description)
+        except (MemoryError, SourceError) as error:
+            raise SourceError(f"{files.label}: {error}.") from None
+        build_index(compiled.Compiled(folder), description.operations, engine)
+    compiled.seal(folder)
+    return files
+
+
+def _describe(files: Files) -> Description:
+    from gateway.protocols.openapi import reader
+
+    document = documents.parse(files.main, files.label)
+    try:
+        return reader.read(document, files.url, files.part)
+    except SourceError as error:
+        raise SourceError(f"{files.label}: {error}.") from None
+
+
+def _serve_parent() -> None:
+    folder, files, engine = pickle.load(sys.stdin.buffer)
+    outcome: Files | Exception
+    try:
+        outcome = _compile(folder, files, engine)
+        outcome.main = b""  # the parent has it
+    except (OpdexError, OSError) as error:
+        outcome = error
+    pickle.dump(outcome, sys.stdout.buffer)
+    sys.stdout.flush()
+    os._exit(0)  # freeing millions of objects would take longer than indexing them
+
+
+if __name__ == "__main__":
+    _serve_parent()

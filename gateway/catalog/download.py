@@ -1,0 +1,132 @@
+"""Downloads a description, revalidating a cached copy, which also serves when the network is down."""
+
+import hashlib
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote, urljoin, urlsplit
+
+import httpx2
+import msgspec
+
+from gateway import limits, log, network
+from gateway.catalog.files import too_large
+from gateway.errors import ConfigError, PolicyError, SourceError
+from gateway.folders import write_atomically
+from gateway.model.access import Credential, completed, fixed_credential
+from gateway.model.urls import is_web, origin, shown
+from gateway.secrets import Secrets
+from gateway.settings import Source
+
+_VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+
+
+class _Copy(msgspec.Struct):
+    conditions: dict[str, str]
+    data: bytes
+    checksum: int
+
+
+class _UnreachableError(SourceError):
+    """The server may well answer later."""
+
+
+def download(url: str, source: Source, cache: Path) -> bytes:
+    path = cache / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:32]
+    copy = _saved(path)
+    try:
+        fresh = _fetch(url, source, copy)
+    except _UnreachableError as error:
+        if copy is None:
+            raise SourceError(str(error)) from None
+        log.warning(f"{error} Using the copy downloaded earlier.")
+        fresh = copy
+    with suppress(OSError):  # the copy is only a convenience
+        if fresh == copy:
+            path.touch()
+        else:
+            write_atomically(path, msgspec.msgpack.encode(fresh))
+    return fresh.data
+
+
+def _saved(path: Path) -> _Copy | None:
+    with suppress(OSError, ValueError):
+        copy = msgspec.msgpack.decode(path.read_bytes(), type=_Copy)
+        if zlib.crc32(copy.data) == copy.checksum:
+            return copy
+    return None
+
+
+def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
+    label = shown(url)
+    deadline = time.monotonic() + limits.SPEC_DOWNLOAD_SECONDS
+    named = {origin(source.config.spec), *map(origin, source.config.trusted_origins)}
+    # With a copy to fall back on, a dead network must not hold up the start.
+    timeout = httpx2.Timeout(5, connect=3) if copy else httpx2.Timeout(30, connect=10)
+    try:
+        for _ in range(limits.REDIRECTS + 1):
+            is_home = origin(url) == origin(source.config.spec)
+            address, headers = _with_credentials(url, source) if is_home else (url, {})
+            extensions = {}
+            if origin(url) not in named:
+                network.require_public_host(url)
+                extensions["trace"] = network.PeerCheck(url).trace
+            sent = {k: v.encode() for k, v in (headers | (copy.conditions if copy else {})).items()}
+            options = network.client_options(source.config, with_certificate=is_home)
+            with (
+                httpx2.Client(timeout=timeout, **options) as client,
+                client.stream("GET", address, headers=sent, extensions=extensions) as response,
+            ):
+                if copy and response.status_code == 304:
+                    return copy
+                if not response.has_redirect_location:
+                    return _read(response, source, label, deadline)
+                if not is_web(url := urljoin(url, response.headers["location"])):
+                    break
+    except httpx2.RequestError as error:
+        raise _UnreachableError(f"Cannot download {label}: {network.explain(error)}.") from None
+    except (httpx2.InvalidURL, ValueError, PolicyError) as error:
+        raise SourceError(f"Cannot download {label}: {error}") from None
+    raise SourceError(f"{label} redirects without reaching a spec. Give the final URL.")
+
+
+def _read(response: httpx2.Response, source: Source, label: str, deadline: float) -> _Copy:
+    if not response.is_success:
+        status = response.status_code
+        remedy = "Pass credentials with --spec-header" if status in (401, 403) else "Check the URL"
+        kind = _UnreachableError if status >= 500 or status == 429 else SourceError
+        raise kind(f"{label} answered {status} {response.reason_phrase}. {remedy}.")
+    received = bytearray()
+    for chunk in response.iter_bytes():
+        received += chunk
+        if len(received) > limits.SPEC_BYTES:
+            raise too_large(label)
+        if time.monotonic() > deadline:
+            raise _UnreachableError(f"{label} took over {limits.SPEC_DOWNLOAD_SECONDS} s to arrive.")
+    secrets = Secrets(source.secrets)
+    data = secrets.mask_bytes(bytes(received))
+    headers = response.headers
+    conditions = {ask: secrets.mask(headers[k]) for k, ask in _VALIDATORS.items() if k in headers}
+    return _Copy(conditions, data, zlib.crc32(data))
+
+
+def _with_credentials(url: str, source: Source) -> tuple[str, dict[str, str]]:
+    """The spec's own credentials; or the API's, if the operator said that it lives there too."""
+    config = source.config
+    if login := urlsplit(config.spec).netloc.rpartition("@")[0]:
+        url = shown(url).replace("://", f"://{login}@", 1) if "@" not in url else url
+    api_origins = {origin(config.base_url), origin(str(config.server))}
+    if config.spec_headers or login or origin(url) not in api_origins:
+        return url, config.spec_headers
+    credential: Credential | None = None
+    with suppress(ConfigError):  # what it lacks may be in the spec, which we do not have yet
+        credential = fixed_credential(completed(config.auth, ())) if config.auth else None
+    if credential is None:
+        return url, config.headers
+    if credential.location == "header":
+        return url, config.headers | {credential.name: credential.value}
+    pair = f"{quote(credential.name)}={quote(credential.value, safe='')}"
+    if credential.location == "cookie":
+        return url, config.headers | {"cookie": pair}
+    return f"{url}{'&' if '?' in url else '?'}{pair}", config.headers

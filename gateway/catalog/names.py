@@ -1,0 +1,77 @@
+"""Names and tags of operations."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from gateway.model.operation import Entry, Operation
+from gateway.model.prose import clean, first_sentence, shorten, snake_case, visible
+
+LONGEST_NAME = 64
+SPARSE_BELOW = 50
+_LONGEST_SUMMARY = 160
+_LONGEST_TAG = 100
+_VERSION = re.compile(r"v?\d[\w.-]*|apis?|rest", re.I)
+
+
+def entries(operations: Sequence[Operation]) -> list[Entry]:
+    plain = [snake_case(op.id) or snake_case(op.key) for op in operations]
+    uses = Counter(plain)
+    tags = _tags_from_paths([op.path for op in operations if not op.tags])
+    return [
+        # All that clash get a suffix. If the first kept the plain name, a new operation could
+        # take it over, and a remembered name would run something else.
+        _entry(op, name if uses[name] == 1 else f"{name}_{suffix(op.key)}", tags)
+        for op, name in zip(operations, plain, strict=True)
+    ]
+
+
+def suffix(text: str) -> str:
+    return f"{zlib.crc32(text.encode()) & 0xFFFFFF:06x}"
+
+
+def fitted(prefix: str, name: str) -> str:
+    """The prefixed name, shortened in the middle if need be: long ids differ at the end."""
+    if len(prefix) + len(name) <= LONGEST_NAME:
+        return prefix + name
+    words = name.split("_")
+    room = LONGEST_NAME - len(prefix) - len("_000000")
+    head = words[0][: room // 3]
+    tail = name[-(room - len(head) - 1) :]
+    return f"{prefix}{head}_{tail.partition('_')[2] or tail}_{suffix(name)}"
+
+
+def _entry(operation: Operation, name: str, path_tags: dict[str, str]) -> Entry:
+    summary = clean(operation.summary)
+    # Only enough of the description is cleaned to give a summary and judge its length.
+    more = clean(operation.description[:600]) if len(summary) < SPARSE_BELOW else ""
+    tags = dict.fromkeys(clean(tag)[:_LONGEST_TAG] for tag in operation.tags)
+    return Entry(
+        name=name,
+        id=operation.id,
+        method=operation.method,
+        path=visible(operation.path),
+        summary=shorten(summary.removesuffix(".") or first_sentence(more), _LONGEST_SUMMARY),
+        tags=tuple(filter(None, tags)) or (path_tags.get(operation.path, "other"),),
+        effect=operation.effect,
+        deprecated=operation.deprecated,
+        sparse=len(summary) + (more != summary) * len(more) < SPARSE_BELOW,
+    )
+
+
+def _tags_from_paths(paths: list[str]) -> dict[str, str]:
+    """The first segment that is not a version, an id, or the same in every path."""
+    split = {
+        path: [
+            segment.removesuffix(".json")
+            for segment in re.split("[?#]", path)[0].split("/")
+            if segment and "{" not in segment and not _VERSION.fullmatch(segment)
+        ]
+        for path in paths
+    }
+    while len({tuple(parts[:1]) for parts in split.values()}) == 1 and all(
+        len(parts) > 1 for parts in split.values()
+    ):
+        split = {path: parts[1:] for path, parts in split.items()}
+    return {path: visible(parts[0])[:_LONGEST_TAG] for path, parts in split.items() if parts}

@@ -1,0 +1,58 @@
+"""What a media type means for a body."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gateway.model.operation import Media
+
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+JSON_PATCH = "application/json-patch+json"
+MERGE_PATCHES = ("application/strategic-merge-patch+json", "application/merge-patch+json")
+
+
+def essence(media_type: str) -> str:
+    return media_type.partition(";")[0].strip().lower()
+
+
+def is_json(media_type: str) -> bool:
+    kind = essence(media_type)
+    return kind.endswith(("/json", "+json", "/*")) and kind.startswith(("app", "text/j", "*")) or (
+        kind.startswith("application/x-amz-json")
+    )
+
+
+def is_form(media_type: str) -> bool:
+    return essence(media_type) == FORM or is_multipart(media_type)
+
+
+def is_multipart(media_type: str) -> bool:
+    return essence(media_type).startswith("multipart/")
+
+
+def is_structured(media_type: str) -> bool:
+    """Whether opdex can write an object in it. JSON is valid YAML."""
+    return is_json(media_type) or is_form(media_type) or essence(media_type).endswith("yaml")
+
+
+def preferred(offered: Sequence[Media], body: Any = None) -> Media:
+    """The default among a body's media types, given the whole body if there is one."""
+    is_array = isinstance(body, list) or (isinstance(body, str) and body.lstrip().startswith("["))
+    order = (JSON, JSON_PATCH) if is_array else (JSON, *MERGE_PATCHES)
+
+    def rank(media: Media) -> tuple[int, bool, bool, bool, bool]:
+        kind = essence(media.type)
+        position = order.index(kind) if kind in order else len(order)
+        return position, not is_json(kind), "*" in kind, kind == JSON_PATCH, not is_form(kind)
+
+    return min(offered, key=rank)
+
+
+def default_accept(offered: Sequence[str]) -> str:
+    concrete = [kind for kind in offered if "*" not in kind]
+    if any(essence(kind) == JSON for kind in concrete):
+        return JSON
+    if json_types := [kind for kind in concrete if is_json(kind)]:
+        return json_types[0]
+    return ", ".join(concrete) or f"{JSON}, */*;q=0.5"

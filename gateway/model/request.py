@@ -1,0 +1,45 @@
+"""Requests and responses as values, apart from whatever carries them."""
+
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from gateway.model.operation import Media, Parameter
+
+
+class File(Struct, frozen=True):
+    data: bytes
+    filename: str = ""
+    content_type: str = ""
+
+
+class Values(Struct, frozen=True):
+    """Checked arguments, sorted by where they go."""
+
+    parameters: list[tuple[Parameter, Any]]
+    body: Any = UNSET
+    media: Media | None = None
+    accept: str = ""
+
+
+class Request(Struct, frozen=True):
+    method: str
+    url: str
+    headers: dict[str, str] = {}  # names in lower case
+    body: bytes | None = None
+
+    def __repr__(self) -> str:
+        return f"Request({self.method} {self.url.partition('?')[0]})"
+
+
+class Response(Struct, frozen=True):
+    status: int
+    headers: dict[str, str]  # names in lower case
+    body: bytes
+    url: str = ""
+    reason: str = ""
+    failed: bool = False
+    notes: tuple[str, ...] = ()  # what the reader must know, for the status line
+
+    def __repr__(self) -> str:
+        return f"Response({self.status}, {len(self.body)} bytes)"

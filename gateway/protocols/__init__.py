@@ -1,0 +1,21 @@
+"""One folder per protocol. Each reads its descriptions and builds its requests."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Protocol, cast
+
+from gateway.model.operation import ApiInfo, Operation
+from gateway.model.request import Request, Values
+
+Fetch = Callable[[str], bytes]  # another file of the same description, by URL
+
+
+class Builder(Protocol):
+    """A protocol's `requests` module."""
+
+    def build(self, info: ApiInfo, operation: Operation, values: Values, server: str) -> Request:
+        """Raises ArgumentError for a value that cannot be sent."""
+
+
+def builder(protocol: str) -> Builder:
+    return cast(Builder, import_module(f"gateway.protocols.{protocol}.requests"))

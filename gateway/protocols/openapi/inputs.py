@@ -1,0 +1,181 @@
+"""Reads an operation's parameters and body, in either dialect."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from gateway.errors import SourceError
+from gateway.model import media as media_types
+from gateway.model.operation import Body, Location, Media, Parameter, Schema, Style
+from gateway.model.schema import lenient
+from gateway.protocols.openapi.references import References
+
+Node = dict[str, Any]
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+_DEFAULT_STYLES: dict[Location, str] = {
+    "path": "simple",
+    "query": "form",
+    "querystring": "form",
+    "header": "simple",
+    "cookie": "form",
+}
+_COLLECTION_FORMATS = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
+_NOT_SCHEMA = frozenset({"name", "in", "required", "description", "collectionFormat", "style"})
+_SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
+
+
+def placeholder_name(placeholder: str) -> str:
+    """`{+name}`, `{name+}` and `{*name}` all mean `name`, with its slashes kept."""
+    return placeholder.strip("+*")
+
+
+def is_true(value: Any) -> bool:
+    return value is True or value == "true"
+
+
+class Inputs:
+    def __init__(self, root: Node, references: References) -> None:
+        self._root = root
+        self._references = references
+        self._is_swagger = "swagger" in root
+        self._shared: dict[int, tuple[Node, Parameter]] = {}  # most are used many times
+
+    def read(self, path: str, item: Node, operation: Node) -> tuple[list[Parameter], Body | None]:
+        declared: dict[tuple[str, str], Node] = {}
+        for owner in (item, operation):
+            listed = owner.get("parameters") or []
+            if not isinstance(listed, list):
+                raise SourceError("its parameters are not a list")
+            for node in listed:
+                node = self._references.follow(node, "a parameter")
+                name, location = node.get("name"), node.get("in")
+                if location != "body" and (name in (None, "") or isinstance(name, dict | list)):
+                    raise SourceError("a parameter has no name")
+                key = str(name).lower() if location == "header" else str(name)
+                declared["" if location == "body" else key, str(location)] = node
+        in_body = [node for (_, where), node in declared.items() if where in ("body", "formData")]
+        parameters = [
+            self._parameter(node)
+            for (_, where), node in declared.items()
+            if where not in ("body", "formData")
+        ]
+        body = self._swagger_body(in_body, operation) if in_body else self._body(operation)
+        return _matched_to_path(path, parameters), body
+
+    def content(self, owner: Node) -> dict[str, Node]:
+        """A body's or a response's media types."""
+        content = lenient(dict, owner.get("content"))
+        return {kind: self._references.follow(node or {}, kind) for kind, node in content.items()}
+
+    def _parameter(self, node: Node) -> Parameter:
+        if shared := self._shared.get(id(node)):
+            return shared[1]
+        location = node.get("in")
+        if not isinstance(location, str) or location not in _DEFAULT_STYLES:
+            raise SourceError(f"parameter {node['name']} is in an unknown place ({location})")
+        media_type, content = next(iter(self.content(node).items()), ("", {}))
+        schema = lenient(dict, content.get("schema")) or _schema(node)
+        if "example" in node and "example" not in schema:
+            schema = schema | {"example": node["example"]}
+        parameter = Parameter(
+            name=str(node["name"]),
+            location=location,
+            required=location == "path" or is_true(node.get("required")),
+            schema=schema,
+            description=lenient(str, node.get("description")),
+            style=self._style(node, _DEFAULT_STYLES[location], media_type),
+        )
+        self._shared[id(node)] = node, parameter
+        return parameter
+
+    def _style(self, node: Node, default: str, media_type: str = "") -> Style:
+        if self._is_swagger or "collectionFormat" in node:
+            spelt = str(node.get("collectionFormat"))
+            name, explode = _COLLECTION_FORMATS.get(spelt, default), spelt == "multi"
+        else:
+            name = lenient(str, node.get("style")) or default
+            explode = is_true(node.get("explode", name in ("form", "cookie")))
+        reserved = any(is_true(node.get(mark)) for mark in _SLASH_MARKS)
+        return Style(name, explode, reserved, media_type)
+
+    def _body(self, operation: Node) -> Body | None:
+        if not operation.get("requestBody"):
+            return None
+        node = self._references.follow(operation["requestBody"], "its request body")
+        media = tuple(
+            Media(kind, lenient(dict, content.get("schema")), self._encodings(content))
+            for kind, content in self.content(node).items()
+        )
+        description = lenient(str, node.get("description"))
+        return Body(media or (Media(media_types.JSON),), is_true(node.get("required")), description)
+
+    def _encodings(self, content: Node) -> dict[str, Style]:
+        styles = {}
+        for name, node in lenient(dict, content.get("encoding")).items():
+            node = lenient(dict, node)
+            if "style" in node or "explode" in node:
+                styles[name] = self._style(node, "form")
+            else:
+                styles[name] = Style(media_type=lenient(str, node.get("contentType")))
+        return styles
+
+    def _swagger_body(self, nodes: list[Node], operation: Node) -> Body:
+        listed = lenient(list, operation.get("consumes", self._root.get("consumes")))
+        consumes = [kind for kind in listed if isinstance(kind, str)]
+        if whole := next((node for node in nodes if node["in"] == "body"), None):
+            schema = lenient(dict, whole.get("schema")) or _schema(whole)
+            media = tuple(Media(kind, schema) for kind in consumes or [media_types.JSON])
+            description = lenient(str, whole.get("description"))
+            return Body(media, is_true(whole.get("required")), description)
+        fields = {str(node["name"]): node for node in nodes}
+        required = [name for name, node in fields.items() if is_true(node.get("required"))]
+        properties = {
+            name: _schema(node) | {"description": node.get("description")}
+            for name, node in fields.items()
+        }
+        schema = {"type": "object", "properties": properties, "required": required}
+        styles = {name: self._style(node, "form") for name, node in fields.items()}
+        forms = [kind for kind in consumes if media_types.is_form(kind)] or [media_types.FORM]
+        if any(node.get("type") == "file" for node in nodes):
+            forms = [media_types.MULTIPART]
+        return Body(tuple(Media(kind, schema, styles) for kind in forms), bool(required))
+
+    def response(self, operation: Node, classes: str) -> tuple[Schema, list[str]]:
+        """The first schema among the responses whose status starts with one of `classes`."""
+        responses = lenient(dict, operation.get("responses"))
+        codes = sorted(code for code in responses if code.startswith(tuple(classes)))
+        schema: Schema = {}
+        kinds: list[str] = []
+        for code in codes or responses.keys() & {"default"}:
+            with suppress(SourceError):  # a broken response has no bearing on the request
+                node = self._references.follow(responses[code], "a response")
+                content = self.content(node)
+                kinds += content
+                best = min(content, key=lambda kind: not media_types.is_json(kind), default=None)
+                schema = schema or lenient(dict, (content[best] if best else node).get("schema"))
+            if schema and classes != "2":
+                break
+        if self._is_swagger:
+            kinds = lenient(list, operation.get("produces", self._root.get("produces")))
+        return schema, list(dict.fromkeys(kind for kind in kinds if isinstance(kind, str)))
+
+
+def _schema(node: Node) -> Schema:
+    """Swagger writes a parameter's schema on the parameter itself, and some later specs do too."""
+    if isinstance(node.get("schema"), dict):
+        return dict(node["schema"]) if node.get("in") == "formData" else node["schema"]
+    return {key: value for key, value in node.items() if key not in _NOT_SCHEMA}
+
+
+def _matched_to_path(path: str, parameters: list[Parameter]) -> list[Parameter]:
+    """One parameter per placeholder, in the path's order, whatever the spec declared."""
+    declared = {placeholder_name(p.name): p for p in parameters if p.location == "path"}
+    others = [p for p in parameters if p.location != "path"]
+    in_path = []
+    for name in dict.fromkeys(map(placeholder_name, PLACEHOLDER.findall(path))):
+        known = declared.get(name) or Parameter(name, "path", True, style=Style("simple"))
+        if known.name != name:
+            known = Parameter(name, "path", True, known.schema, known.description, known.style)
+        in_path.append(known)
+    return in_path + others

@@ -1,0 +1,236 @@
+"""Reads the config file and the environment, and works out each source's own settings."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import msgspec
+from msgspec.structs import fields, replace
+
+from gateway import config as records
+from gateway import documents
+from gateway.config import ApiConfig, Auth, Config, strictest
+from gateway.errors import ConfigError, SourceError
+from gateway.model.suggest import did_you_mean
+from gateway.secrets import secrets_in
+
+_VARIABLE = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
+_API_NAME = re.compile(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_LONGEST_PREFIX = 32
+_PATH_KEYS = ("spec", "caBundle", "clientCert", "clientCertKey", "fileRoot", "privateKey")
+_LIST_KEYS = ("include", "exclude", "scopes", "trustedOrigins")
+_FREE_FORM_KEYS = ("headers", "specHeaders", "serverVariables")
+# Given at the top level, these would reach every API, and so the wrong one.
+_OF_ONE_API = ("auth", "headers", "spec_headers", "base_url", "server", "client_cert")
+
+
+class Source(msgspec.Struct, frozen=True):
+    """One API's settings, complete and with the environment filled in."""
+
+    name: str
+    config: ApiConfig
+    secrets: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Source({self.name})"
+
+
+def load_config(path: str | None, overrides: Mapping[str, Any]) -> Config:
+    """`overrides` has the file's shape, and wins over it."""
+    return to_config(_merged(_read_file(Path(path).expanduser()) if path else {}, overrides))
+
+
+def to_config(settings: Mapping[str, Any]) -> Config:
+    try:
+        return msgspec.convert(_tidied(dict(settings)), Config, strict=False)
+    except msgspec.ValidationError as error:
+        message = str(error).replace("$.", "")
+        if unknown := re.search(r"unknown field `(.*?)`", message):
+            sections = records.Section.__subclasses__() + ApiConfig.__subclasses__()
+            known = {field.encode_name for section in sections for field in fields(section)}
+            message += "." + did_you_mean(unknown[1], known, 1)
+        raise ConfigError(f"Bad setting: {message} (see docs/configuration.md)") from None
+
+
+def camel_case(name: str) -> str:
+    return re.sub(r"_([a-z])", lambda match: match[1].upper(), name)
+
+
+def sources(config: Config) -> list[Source]:
+    named = dict(config.apis)
+    if config.spec:
+        named = {source_name(config.spec, named): ApiConfig(spec=config.spec)} | named
+    if not named:
+        raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
+    if len(named) > 1 and (shared := [key for key in _OF_ONE_API if key in config.given()]):
+        raise ConfigError(
+            f"With several APIs, a top-level {camel_case(shared[0])} would reach the wrong one. "
+            "Move it under its API in the config's `apis`."
+        )
+    return [_source(name, _inherit(own, config)) for name, own in named.items()]
+
+
+def source_name(location: str, taken: Mapping[str, Any]) -> str:
+    """A name for a source that was given none: its file's, or else its host's."""
+    parts = urlsplit(location)
+    stem = Path(parts.path if parts.netloc else location).name.partition(".")[0]
+    if parts.hostname and stem in ("", "openapi", "swagger", "spec", "graphql", "api"):
+        stem = parts.hostname.removeprefix("api.").partition(".")[0]
+    name = base = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:20].strip("_") or "api"
+    number = 1
+    while name in taken:
+        name = f"{base}{(number := number + 1)}"
+    return name
+
+
+def expand(text: str, where: str) -> str:
+    """Replaces `$NAME` and `${NAME}` from the environment, and `$$` with a dollar."""
+
+    def value(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        if name and not os.environ.get(name):
+            raise ConfigError(
+                f"The environment variable {name}, used in {where}, is not set. "
+                "Set it, or write $$ for a plain dollar sign."
+            )
+        return os.environ[name] if name else "$"
+
+    return _VARIABLE.sub(value, text)
+
+
+def expand_auth(auth: Auth) -> Auth:
+    texts = {key: value for key, value in auth.given().items() if isinstance(value, str)}
+    expanded = {key: expand(value, f"auth.{camel_case(key)}") for key, value in texts.items()}
+    for key in expanded.keys() & {"token", "value", "name"}:
+        expanded[key] = _header_value(expanded[key], f"auth.{key}")
+    return replace(auth, **expanded)
+
+
+def expand_headers(headers: Mapping[str, str], where: str) -> dict[str, str]:
+    for name in headers:
+        if not _HEADER_NAME.fullmatch(name):
+            raise ConfigError(f"A name in {where} is not a header name. Write 'Name: value'.")
+    return {
+        name.lower(): _header_value(expand(value, f"the header {name}"), f"The header {name}")
+        for name, value in headers.items()
+    }
+
+
+def auth_secrets(auth: Auth | None) -> list[str]:
+    if auth is None:
+        return []
+    # With no password, the user name is the key: Stripe's way, among others.
+    login = f"{auth.user}:{auth.password}" if auth.user else ""
+    key = auth.private_key if "-----" in auth.private_key else ""
+    value = secrets_in("key", auth.value)
+    return [auth.token, *value, auth.password or auth.user, login, auth.client_secret, key]
+
+
+def _header_value(value: str, what: str) -> str:
+    if _CONTROL.search(value := value.strip()):
+        raise ConfigError(f"{what} holds a line break or control character. Remove it.")
+    return value
+
+
+def _source(name: str, given: ApiConfig) -> Source:
+    if not _API_NAME.fullmatch(name) or len(name) + len(given.prefix) > _LONGEST_PREFIX:
+        raise ConfigError(
+            f"The API name {name!r} must be letters and digits with single - or _ between them, "
+            f"and at most {_LONGEST_PREFIX} characters together with any prefix."
+        )
+    if not given.spec:
+        raise ConfigError(f"The API {name} has no spec. Give it a URL or a file.")
+    config = replace(
+        given,
+        spec=expand(given.spec, "spec"),
+        base_url=expand(given.base_url, "baseUrl"),
+        server=expand(given.server, "server") if isinstance(given.server, str) else given.server,
+        auth=given.auth and expand_auth(given.auth),
+        headers=expand_headers(given.headers, "headers"),
+        spec_headers=expand_headers(given.spec_headers, "specHeaders"),
+    )
+    if config.base_url and not re.match(r"(https?|grpcs?)://[^/?#]", config.base_url):
+        raise ConfigError("--base-url must start with http:// or https://, and name a host.")
+    pairs = [*config.headers.items(), *config.spec_headers.items()]
+    for url in (config.spec, config.base_url):
+        try:
+            parts = urlsplit(url)
+            parts.port  # noqa: B018 (raises if it is not a number)
+        except ValueError:
+            raise ConfigError(f"A URL of {name} has an invalid host or port.") from None
+        pairs += [*parse_qsl(parts.query), ("password", unquote(parts.password or ""))]
+    secrets = [secret for pair in pairs for secret in secrets_in(*pair)]
+    return Source(name, config, tuple(filter(None, secrets + auth_secrets(config.auth))))
+
+
+def _inherit(own: ApiConfig, top: Config) -> ApiConfig:
+    values = {}
+    for key in ApiConfig.__struct_fields__:
+        mine, shared = getattr(own, key), getattr(top, key)
+        if isinstance(mine, dict):
+            values[key] = shared | mine
+        elif key == "exclude":
+            values[key] = shared + mine
+        else:
+            values[key] = shared if mine in (None, "", ()) else mine
+    # The top level is a ceiling: --read-only must hold whatever an API's own entry says.
+    denied = "deny" if own.read_only or top.read_only else None
+    values["writes"] = strictest(own.writes, top.writes, denied)
+    values["no_validate"] = own.no_validate or top.no_validate
+    return ApiConfig(**values)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        settings = documents.parse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except SourceError as error:
+        raise ConfigError(str(error)) from None
+    if not isinstance(settings, dict):
+        raise ConfigError(f"{path} must hold an object of settings, such as `spec`.")
+    settings.pop("$schema", None)
+    _anchor_paths(settings, path.absolute().parent)
+    return settings
+
+
+def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
+    """Chat clients start us in any folder, so a file beside the config is the one meant."""
+    for key, value in settings.items():
+        if isinstance(value, dict) and key not in _FREE_FORM_KEYS:
+            _anchor_paths(value, folder)
+        elif key in _PATH_KEYS and isinstance(value, str) and os.path.exists(folder / value):
+            settings[key] = value and str(folder / value)
+
+
+def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in overrides.items():
+        known = result.get(key)
+        if isinstance(known, dict) and isinstance(value, dict):
+            other_kind = key == "auth" and known.get("type") not in (None, value.get("type"))
+            value = value if other_kind and "type" in value else _merged(known, value)
+        result[key] = value
+    return result
+
+
+def _tidied(settings: dict[str, Any]) -> dict[str, Any]:
+    """Accepts what people write: `include: a,b`, `X-Version: 2`, and keys left blank."""
+    result: dict[str, Any] = {}
+    for key, value in settings.items():
+        if key in _LIST_KEYS and isinstance(value, str):
+            value = [part.strip() for part in value.split(",") if part.strip()]
+        elif key in _FREE_FORM_KEYS and isinstance(value, dict):
+            value = {k: str(v).lower() if isinstance(v, int) else v for k, v in value.items()}
+        elif key == "aliases" and isinstance(value, dict):
+            value = {k: [v] if isinstance(v, str) else v for k, v in value.items()}
+        elif isinstance(value, dict) and key != "tools":
+            value = _tidied(value)
+        if value is not None:
+            result[key] = value
+    return result

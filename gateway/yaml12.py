@@ -1,0 +1,97 @@
+"""PyYAML's C loader, with YAML 1.2 scalars and a bound on what aliases expand to."""
+
+import re
+from typing import Any
+
+import yaml
+
+from gateway import limits
+from gateway.errors import SourceError
+
+_TAG = "tag:yaml.org,2002:"
+_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
+
+
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+
+for _kind, _pattern, _first in (
+    ("null", "~|null|Null|NULL|", ["~", "n", "N", ""]),
+    ("bool", "true|True|TRUE|false|False|FALSE", "tTfF"),
+    ("int", "[-+]?[0-9]{1,400}|0o[0-7]{1,400}|0x[0-9a-fA-F]{1,400}", "-+0123456789"),
+    ("float", _FLOAT, "-+.0123456789"),
+    ("merge", "<<", "<"),
+):
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(rf"(?:{_pattern})\Z"), list(_first))
+
+_SCALARS: dict[str, Any] = {
+    _TAG + "null": lambda _: None,
+    _TAG + "bool": lambda text: text.lower() == "true",
+    _TAG + "int": lambda text: int(text, 0 if text[:2] in ("0o", "0x") else 10),
+    _TAG + "float": float,
+}
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    try:
+        root = yaml.compose(text, _Loader)
+        return None if root is None else _Builder(name).value(root, 0)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SourceError(f"{name}{line}: invalid YAML: {error.problem}.") from None
+    except yaml.reader.ReaderError as error:
+        number = text.encode().count(b"\n", 0, error.position) + 1
+        raise SourceError(f"{name}, line {number}: invalid YAML: {error.reason}.") from None
+
+
+class _Builder:
+    """Turns nodes into JSON values: keys stay as written (`200`, `1.10`), and tags are ignored."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._built: dict[int, tuple[Any, int]] = {}  # by node: its value and expanded size
+        self._size = 0
+        self._from_aliases = 0
+
+    def value(self, node: yaml.Node, depth: int) -> Any:
+        self._size += 1
+        if isinstance(node, yaml.ScalarNode):
+            try:
+                return convert(node.value) if (convert := _SCALARS.get(node.tag)) else node.value
+            except ValueError:
+                raise self._error(node, f"{node.value[:40]!r} does not fit its tag") from None
+        if known := self._built.get(id(node)):
+            self._size += known[1]
+            self._from_aliases += known[1]
+            if self._from_aliases > limits.YAML_ALIAS_NODES:
+                raise self._error(node, f"aliases expand to over {limits.YAML_ALIAS_NODES:,} nodes")
+            return known[0]
+        if depth > limits.SPEC_DEPTH:
+            cause = f"nested over {limits.SPEC_DEPTH} levels, or an alias contains itself; use $ref"
+            raise self._error(node, cause)
+        before = self._size
+        if isinstance(node, yaml.SequenceNode):
+            value: Any = [self.value(item, depth + 1) for item in node.value]
+        else:
+            value = self._mapping(node, depth + 1)
+        self._built[id(node)] = value, self._size - before
+        return value
+
+    def _mapping(self, node: yaml.Node, depth: int) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        for key, item in node.value:
+            value = self.value(item, depth)
+            if key.tag == _TAG + "merge":
+                for merged in value if isinstance(value, list) else [value]:
+                    if not isinstance(merged, dict):
+                        raise self._error(key, "only mappings can be merged with <<")
+                    result = merged | result
+            elif isinstance(key, yaml.ScalarNode):
+                result[key.value] = value
+            else:
+                raise self._error(key, "a key must be plain text; quote it")
+        return result
+
+    def _error(self, node: yaml.Node, cause: str) -> SourceError:
+        return SourceError(f"{self._name}, line {node.start_mark.line + 1}: {cause}.")
