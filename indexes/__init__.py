@@ -1,0 +1,1 @@
+"""Documents in, ranked positions out. Nothing here knows what an API is."""
