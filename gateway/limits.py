@@ -13,6 +13,8 @@ ARGUMENT_DEPTH = 64
 FILE_BYTES = 100 * MB
 CALLS_AT_ONCE = 512
 
+TIMEOUT_MS = 30_000  # unless --timeout says otherwise
+RETRIES = 3  # unless --max-retries says otherwise
 RESPONSE_BYTES = 100 * MB  # after decompression; also all pages of one call together
 REDIRECTS = 5
 RETRY_WAIT_SECONDS = 30

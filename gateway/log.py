@@ -4,19 +4,30 @@ import sys
 from collections.abc import MutableMapping
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 from gateway.secrets import MASK, Secrets
 
 _LEVELS = ("debug", "info", "warning", "error")
 _SECRET_KEYS = {"authorization", "x-client-key", "x-api-key", "x-token", "token", "password"}
 
-secrets = Secrets()  # of every gateway in this process
+_secrets: WeakSet[Secrets] = WeakSet()  # of every gateway in this process
 _settings = {"level": "info", "format": "text"}
 
 
 def configure(level: str, format: str) -> None:
     _settings.update(level=level, format=format)
     _logger.cache_clear()
+
+
+def hide(secrets: Secrets) -> None:
+    _secrets.add(secrets)
+
+
+def masked(text: str) -> str:
+    for secrets in list(_secrets):
+        text = secrets.mask(text)
+    return text
 
 
 def debug(event: str, **fields: Any) -> None:
@@ -78,4 +89,4 @@ def _without_secrets(value: Any) -> Any:
         }
     if isinstance(value, list | tuple):
         return [_without_secrets(item) for item in value]
-    return value if isinstance(value, int | float | None) else secrets.mask(str(value))
+    return value if isinstance(value, int | float | None) else masked(str(value))

@@ -63,6 +63,17 @@ def explain(error: Exception) -> str:
     return f"the connection broke ({cause})" if isinstance(error, httpx2.ReadError) else cause
 
 
+def is_named(url: str, config: ApiConfig) -> bool:
+    """Whether the operator's own settings name the URL's host."""
+    named = (config.spec, config.base_url, str(config.server), *config.trusted_origins)
+    return _host(url) in {_host(address) for address in named if origin(address)}
+
+
+def _host(url: str) -> str:
+    host = urlsplit(origin(url)).hostname or ""
+    return "localhost" if host in ("127.0.0.1", "::1") else host
+
+
 def require_public_host(url: str) -> None:
     """Refuses a host that resolves to a private, loopback or link-local address. It blocks."""
     try:

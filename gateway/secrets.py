@@ -35,6 +35,9 @@ class Secrets:
     def __repr__(self) -> str:
         return "Secrets(***)"
 
+    def __bool__(self) -> bool:
+        return bool(self._spellings)
+
     def add(self, values: Iterable[str]) -> None:
         more = {spelling for value in values if value for spelling in _spellings(value)}
         if not more <= self._spellings:

@@ -57,6 +57,23 @@ def to_config(settings: Mapping[str, Any]) -> Config:
         raise ConfigError(f"Bad setting: {message} (see docs/configuration.md)") from None
 
 
+def checked(config: Config) -> Config:
+    """A record built in Python is not validated, and may hold dicts where records belong."""
+    return to_config(camel_keys(config.given()))
+
+
+def camel_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """From Python's spelling of the keys to the file's. Names that the user chose stay as they are."""
+    result = {}
+    for key, value in msgspec.to_builtins(dict(settings), enc_hook=os.fspath).items():
+        if isinstance(value, dict) and key in ("auth", "response"):
+            value = camel_keys(value)
+        elif isinstance(value, dict) and key in ("apis", "clients"):
+            value = {name: camel_keys(part) for name, part in value.items()}
+        result[camel_case(key)] = value
+    return result
+
+
 def camel_case(name: str) -> str:
     return re.sub(r"_([a-z])", lambda match: match[1].upper(), name)
 

@@ -1,18 +1,23 @@
 """One compiled source as its settings present it: filtered, named, and with effects overridden."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TypeVar
 
 from gateway.catalog import names
 from gateway.catalog.compiled import Compiled
+from gateway.config import Writes, strictest
+from gateway.model.caller import Caller
 from gateway.model.found import Hit
 from gateway.model.operation import Effect
 from gateway.model.prose import clean, shorten, snake_case
+from gateway.model.signature import Signature
 from gateway.settings import Source
 
 T = TypeVar("T")
+_SIGNATURES_KEPT = 256
 _KEY = re.compile(r"([A-Za-z]+)\s+(\S.*)")
 
 
@@ -27,6 +32,7 @@ class Api:
         self._bare_prefix = f"{prefix}_" if prefix else ""
         self._prefix = f"{self.name}__" * qualified + self._bare_prefix
         self.unmatched: set[tuple[str, str]] = set()  # setting, pattern
+        self._signatures: dict[int, Signature] = {}
 
         config = self.config
         included = self._by_position("include", dict.fromkeys(config.include))
@@ -44,6 +50,21 @@ class Api:
     @cached_property
     def read_positions(self) -> list[int]:
         return [position for position in self.positions if self.effect(position) is Effect.READ]
+
+    def writes(self, caller: Caller) -> Writes:
+        return strictest(self.config.writes, caller.writes)
+
+    def includes(self, position: int) -> bool:
+        at = bisect_left(self.positions, position)
+        return self.positions[at : at + 1] == [position]
+
+    def signature(self, position: int) -> Signature:
+        if position not in self._signatures:
+            if len(self._signatures) >= _SIGNATURES_KEPT:
+                self._signatures = {}
+            operation, schemas = self.compiled.operation(position), self.compiled.schemas
+            self._signatures[position] = Signature(operation, schemas, self.info, self.config)
+        return self._signatures[position]
 
     def tool_name(self, position: int) -> str:
         return names.fitted(self._prefix, self.entries[position].name)

@@ -107,10 +107,11 @@ def _digest(data: bytes) -> str:
 
 
 def _prune(root: Path, superseded: set[str]) -> None:
-    for kind in ("catalogs", "sources", "downloads"):
+    for kind in ("catalogs", "sources", "downloads", "results"):
         for path in (root / kind).glob("*"):
             with suppress(OSError):
-                lifetime = _DAY if path.name.startswith(".draft-") else _UNUSED_SECONDS
+                is_passing = kind == "results" or path.name.startswith(".draft-")
+                lifetime = _DAY if is_passing else _UNUSED_SECONDS
                 if path.name in superseded or time.time() - path.stat().st_mtime > lifetime:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
 

@@ -61,7 +61,6 @@ def _saved(path: Path) -> _Copy | None:
 def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
     label = shown(url)
     deadline = time.monotonic() + limits.SPEC_DOWNLOAD_SECONDS
-    named = {origin(source.config.spec), *map(origin, source.config.trusted_origins)}
     # With a copy to fall back on, a dead network must not hold up the start.
     timeout = httpx2.Timeout(5, connect=3) if copy else httpx2.Timeout(30, connect=10)
     try:
@@ -69,7 +68,7 @@ def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
             is_home = origin(url) == origin(source.config.spec)
             address, headers = _with_credentials(url, source) if is_home else (url, {})
             extensions = {}
-            if origin(url) not in named:
+            if not network.is_named(url, source.config):
                 network.require_public_host(url)
                 extensions["trace"] = network.PeerCheck(url).trace
             sent = {k: v.encode() for k, v in (headers | (copy.conditions if copy else {})).items()}
@@ -103,7 +102,9 @@ def _read(response: httpx2.Response, source: Source, label: str, deadline: float
         if len(received) > limits.SPEC_BYTES:
             raise too_large(label)
         if time.monotonic() > deadline:
-            raise _UnreachableError(f"{label} took over {limits.SPEC_DOWNLOAD_SECONDS} s to arrive.")
+            raise _UnreachableError(
+                f"{label} took over {limits.SPEC_DOWNLOAD_SECONDS} s to arrive."
+            )
     secrets = Secrets(source.secrets)
     data = secrets.mask_bytes(bytes(received))
     headers = response.headers

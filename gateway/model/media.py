@@ -1,5 +1,6 @@
 """What a media type means for a body."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCHES = ("application/strategic-merge-patch+json", "application/merge-patch+json")
+_JSON_TYPE = re.compile(r"[/+-]json(-[\d.]+)?$")
 
 
 def essence(media_type: str) -> str:
@@ -18,9 +20,7 @@ def essence(media_type: str) -> str:
 
 def is_json(media_type: str) -> bool:
     kind = essence(media_type)
-    return kind.endswith(("/json", "+json", "/*")) and kind.startswith(("app", "text/j", "*")) or (
-        kind.startswith("application/x-amz-json")
-    )
+    return kind in ("*/*", "application/*") or _JSON_TYPE.search(kind) is not None
 
 
 def is_form(media_type: str) -> bool:

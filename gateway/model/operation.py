@@ -105,6 +105,7 @@ class ApiInfo(Struct, frozen=True, omit_defaults=True):
     version: str = ""
     description: str = ""
     servers: tuple[str, ...] = ()  # may be relative, and may hold {variables}
+    other_servers: tuple[str, ...] = ()  # those of single operations
     server_variables: dict[str, dict[str, str]] = {}  # server: its variables' defaults
     schemes: dict[str, SecurityScheme] = {}
     ref_siblings_apply: bool = True

@@ -1,8 +1,9 @@
 """Requests and responses as values, apart from whatever carries them."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from gateway.model.operation import Media, Parameter
 
@@ -33,13 +34,20 @@ class Request(Struct, frozen=True):
 
 
 class Response(Struct, frozen=True):
+    """With secrets already masked."""
+
     status: int
-    headers: dict[str, str]  # names in lower case
-    body: bytes
-    url: str = ""
     reason: str = ""
+    headers: dict[str, str] = {}  # names in lower case
+    kind: Literal["empty", "json", "text", "binary"] = "empty"
+    data: Any = None  # a JSON value, text or bytes
+    size: int = 0
+    url: str = ""
     failed: bool = False
     notes: tuple[str, ...] = ()  # what the reader must know, for the status line
 
+    def noting(self, *notes: str) -> "Response":
+        return replace(self, notes=(*self.notes, *notes))
+
     def __repr__(self) -> str:
-        return f"Response({self.status}, {len(self.body)} bytes)"
+        return f"Response({self.status}, {self.size} bytes)"

@@ -180,7 +180,9 @@ def _shape(schema: Schema) -> Shape:
     stated = schema.get("type")
     spelt = (str(name).lower() for name in (stated if isinstance(stated, list) else [stated]))
     types = _TYPES.intersection(_TYPE_SPELLINGS.get(name, name) for name in spelt)
-    properties = {name: lenient(dict, p) for name, p in lenient(dict, schema.get("properties")).items()}
+    properties = {
+        name: lenient(dict, p) for name, p in lenient(dict, schema.get("properties")).items()
+    }
     if not types and (properties or "items" in schema):
         types = frozenset({"object" if properties else "array"})
     if schema.get("format") == "int-or-string":

@@ -48,6 +48,7 @@ class _Reader:
             version=str(about.get("version") or ""),
             description=lenient(str, about.get("description")),
             servers=self._servers(self._root) or self._swagger_servers(),
+            other_servers=tuple(sorted({url for op in operations for url in op.servers})),
             server_variables=self._variables,
             schemes=self._schemes(),
             ref_siblings_apply=not version.startswith(("2", "3.0")),

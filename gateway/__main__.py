@@ -1,0 +1,3 @@
+from gateway.fronts.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The one call path: check arguments, apply the policy, add credentials, send."""

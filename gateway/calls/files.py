@@ -1,0 +1,79 @@
+"""File arguments, and downloads. Nothing outside `--file-root` is read or written."""
+
+import base64
+import mimetypes
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+
+from gateway import limits
+from gateway.calls.checking import is_file
+from gateway.errors import ArgumentError, LimitError, PolicyError
+from gateway.model import jsons
+from gateway.model.request import File
+
+_FORM = '{"filename"?, "content_type"?, and one of "text", "base64" or "path"}'
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
+
+
+def read_file(root: Path | None, value: Any, argument: str) -> File:
+    if isinstance(value, str):
+        value = _as_object(value)
+    contents = value.keys() - {"filename", "content_type"} if is_file(value) else ()
+    if len(contents) != 1 or not all(isinstance(part, str) for part in value.values()):
+        raise ArgumentError(f"{argument} must be a file: {_FORM}.")
+    filename = value.get("filename") or Path(value.get("path", "")).name
+    content_type = value.get("content_type") or mimetypes.guess_type(filename)[0] or ""
+    if content_type and not _MEDIA_TYPE.fullmatch(content_type):
+        raise ArgumentError(f"{argument}.content_type must be a media type, such as image/png.")
+    if "path" in value:
+        return File(_below_root(root, value["path"], argument), filename, content_type)
+    if "text" in value:
+        return File(value["text"].encode(), filename, content_type)
+    try:
+        data = base64.b64decode("".join(value["base64"].split()), validate=True)
+    except ValueError:
+        raise ArgumentError(
+            f"{argument}.base64 is not valid base64. For text, use `text`."
+        ) from None
+    return File(data, filename, content_type)
+
+
+def save(root: Path, data: bytes, content_type: str) -> Path:
+    """The name is ours, not the API's, and nothing is overwritten. Raises OSError."""
+    extension = mimetypes.guess_extension(content_type) or ".bin"
+    path = root / f"download-{secrets.token_hex(6)}{extension}"
+    with path.open("xb") as file:
+        file.write(data)
+    return path
+
+
+def _as_object(text: str) -> Any:
+    """Clients may send the file object as JSON text. Any other text is the content."""
+    try:
+        parsed = jsons.parse(text) if text.startswith("{") else None
+    except (ValueError, RecursionError):
+        parsed = None
+    return parsed if is_file(parsed) else {"text": text}
+
+
+def _below_root(root: Path | None, given: str, argument: str) -> bytes:
+    if root is None:
+        raise PolicyError(
+            f"{argument}.path needs opdex to be started with --file-root. Give `text` or `base64`."
+        )
+    try:
+        # Checked by name first: on Windows, merely resolving \\host\share connects to the host.
+        is_local = (root / given).drive == root.drive
+        path = Path(os.path.realpath(root / given)) if is_local else Path()
+        if not path.is_relative_to(root):
+            raise PolicyError(f"{argument}.path is outside --file-root ({root}).")
+        if not path.is_file():
+            raise ArgumentError(f"{argument}.path: there is no file {given} in {root}.")
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise LimitError(f"{argument} is over {limits.FILE_BYTES // limits.MB} MB.")
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise ArgumentError(f"{argument}.path cannot be read: {error}.") from None

@@ -1,0 +1,84 @@
+"""One exchange over HTTP, bounded in time and size."""
+
+import asyncio
+from typing import Any
+
+import httpx2
+
+from gateway import limits, network
+from gateway.calls.responses import read_response
+from gateway.config import ApiConfig
+from gateway.errors import ArgumentError, UpstreamError
+from gateway.model.request import Request, Response
+from gateway.model.urls import origin
+from gateway.secrets import Secrets
+
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+
+
+class TimedOutError(UpstreamError):
+    pass
+
+
+class TooLargeError(UpstreamError):
+    pass
+
+
+class HttpTransport:
+    def __init__(self, config: ApiConfig, secrets: Secrets, *, with_certificate: bool) -> None:
+        self._secrets = secrets
+        self._seconds = (config.timeout or limits.TIMEOUT_MS) / 1000
+        self._client = httpx2.AsyncClient(
+            # Shorter than the whole, so that a failure to connect is known to have sent nothing.
+            timeout=httpx2.Timeout(None, connect=min(self._seconds * 0.9, 10)),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
+            **network.client_options(config, with_certificate=with_certificate),
+        )
+
+    async def exchange(self, request: Request, *, public_only: bool = False) -> Response:
+        """Raises UpstreamError, which says whether the request may have arrived."""
+        where = origin(request.url)
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await self._exchange(request, public_only)
+        except TimeoutError:
+            message = f"{where} did not finish answering in {self._seconds:g} s (--timeout)."
+            raise TimedOutError(message, maybe_sent=True) from None
+        except (httpx2.InvalidURL, httpx2.LocalProtocolError, httpx2.UnsupportedProtocol) as error:
+            raise ArgumentError(f"The request cannot be sent: {error}") from None
+        except (httpx2.RequestError, OSError) as error:
+            maybe_sent = not isinstance(error, _NEVER_SENT)
+            raise UpstreamError(
+                f"{where}: {network.explain(error)}.", maybe_sent=maybe_sent
+            ) from None
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _exchange(self, request: Request, public_only: bool) -> Response:
+        extensions: dict[str, Any] = {}
+        if public_only:
+            extensions["trace"] = network.PeerCheck(request.url).atrace
+        outgoing = self._client.build_request(
+            request.method,
+            request.url,
+            headers=[(name.encode(), value.encode()) for name, value in request.headers.items()],
+            content=request.body,
+            extensions=extensions,
+        )
+        incoming = await self._client.send(outgoing, stream=True)
+        chunks, size = [], 0
+        try:
+            async for chunk in incoming.aiter_bytes():
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > limits.RESPONSE_BYTES:
+                    raise TooLargeError(
+                        f"The API answered {incoming.status_code}, but its response is over "
+                        f"{limits.RESPONSE_BYTES // limits.MB} MB. Ask for less.",
+                        maybe_sent=True,
+                    )
+        finally:
+            await incoming.aclose()
+        headers = dict(incoming.headers.items())
+        status, reason, body = incoming.status_code, incoming.reason_phrase, b"".join(chunks)
+        return read_response(status, reason, headers, body, request.url, self._secrets)

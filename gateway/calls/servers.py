@@ -1,0 +1,69 @@
+"""Chooses the server that an operation is sent to."""
+
+import re
+from urllib.parse import urljoin
+
+from gateway.config import ApiConfig
+from gateway.errors import ConfigError
+from gateway.model.operation import ApiInfo
+from gateway.model.urls import is_web, origin, shown
+
+_VARIABLE = re.compile(r"\{([^{}]*)\}")
+_BARE_HOST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/|$)")
+
+
+class Servers:
+    """Raises ConfigError if `--server` matches none."""
+
+    def __init__(self, info: ApiInfo, config: ApiConfig) -> None:
+        self._info = info
+        self._config = config
+        listed = [self.absolute(server) for server in info.servers or ("/",)]
+        self.main = config.base_url or self._selected(listed) or self._unlisted(listed)
+
+    def of(self, own: tuple[str, ...]) -> str:
+        """For an operation with those servers of its own. Raises ConfigError if it is unusable."""
+        url = self.main
+        if own and not self._config.base_url:
+            listed = [self.absolute(server, self.main) for server in own]
+            url = self._selected(listed) or listed[0]
+        if variable := _VARIABLE.search(url):
+            raise ConfigError(
+                f"The server {url} needs a value for {variable[0]}. The operator can pass "
+                "--base-url, or set `serverVariables`."
+            )
+        if not origin(url):
+            raise ConfigError(
+                f"The spec does not say which host serves the API (only {url!r}). The operator "
+                f"must pass --base-url, such as https://HOST{url.rstrip('/') if url[:1] == '/' else ''}."
+            )
+        return url
+
+    def absolute(self, url: str, local_base: str = "") -> str:
+        defaults = self._info.server_variables.get(url, {}) | self._config.server_variables
+        url = _VARIABLE.sub(lambda match: defaults.get(match[1], match[0]), url)
+        if _BARE_HOST.match(url) and not re.match(r"v\d", url):
+            return f"https://{url}"
+        base = shown(self._config.spec) if is_web(self._config.spec) else local_base
+        try:
+            return urljoin(base, url) if origin(base) else re.sub("^//", "https://", url)
+        except ValueError:
+            return url
+
+    def _selected(self, listed: list[str]) -> str | None:
+        wanted = "0" if self._config.server is None else str(self._config.server)
+        if wanted.isdecimal() and int(wanted) < len(listed):
+            return listed[int(wanted)]
+        exact = (url for url in listed if url.rstrip("/") == wanted.rstrip("/"))
+        # A URL must match up to a boundary: https://api.example.com is not ….com.evil.net.
+        ending = r"(/|$)" if is_web(wanted) else ""
+        pattern = re.compile(re.escape(wanted.rstrip("/")) + ending, re.I)
+        is_index = wanted.isdecimal() and len(wanted) < 3
+        partial = (url for url in listed if pattern.search(url) and not is_index)
+        return next(exact, None) or next(partial, None)
+
+    def _unlisted(self, listed: list[str]) -> str:
+        if is_web(wanted := str(self._config.server)):
+            return wanted
+        choices = "; ".join(f"{at}: {url}" for at, url in enumerate(listed))
+        raise ConfigError(f"--server {wanted} matches no server. The choices are {choices}.")

@@ -1,0 +1,133 @@
+"""Sends requests to one API, with its credentials, retries and redirects."""
+
+import uuid
+from collections.abc import Callable
+from functools import cached_property
+from urllib.parse import urljoin
+
+from msgspec.structs import replace
+
+from gateway import limits
+from gateway.calls.credentials import FixedLogin, Login, authorized, what_is_wanted
+from gateway.calls.http import HttpTransport
+from gateway.calls.origins import Origins
+from gateway.calls.retries import with_retries
+from gateway.calls.servers import Servers
+from gateway.config import ApiConfig
+from gateway.errors import UpstreamError
+from gateway.model.access import Credential, completed, fixed_credential
+from gateway.model.operation import ApiInfo, Effect, Operation
+from gateway.model.request import Request, Response
+from gateway.model.urls import is_web, origin, shown
+from gateway.secrets import MASK, Secrets
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+# A request is built only once its secret is known, for the APIs that take it as a parameter.
+Build = Callable[[str], Request]
+
+
+class Upstream:
+    """Raises ConfigError if the settings do not fit the API."""
+
+    def __init__(
+        self, config: ApiConfig, info: ApiInfo, secrets: Secrets, previous: "Upstream | None" = None
+    ) -> None:
+        """`previous` served an older version of the spec; its connections carry over."""
+        self.config, self.info, self.secrets = config, info, secrets
+        self.servers = Servers(info, config)
+        self.auth = config.auth and completed(config.auth, info.schemes.values())
+        self._has_secrets = bool(self.auth or config.headers or config.client_cert)
+        addresses = [*info.servers, *info.other_servers, self.auth.token_url if self.auth else ""]
+        declared = [self.servers.absolute(address) for address in addresses if address]
+        self._origins = Origins(config, declared, has_secrets=self._has_secrets)
+        self._transports: dict[bool, HttpTransport] = previous._transports if previous else {}
+
+    def preview(self, build: Build, idempotency_header: str) -> Request:
+        """The request as it would be sent, with secrets masked."""
+        credential = self.auth and fixed_credential(self.auth)
+        if self.auth and credential is None:
+            credential = Credential("header", "authorization", f"Bearer {MASK}")
+        request = authorized(build(MASK if self.auth else ""), self.config.headers, credential)
+        key = {idempotency_header: "(generated)"} if idempotency_header else {}
+        headers = {
+            name: self.secrets.mask(value) for name, value in (key | request.headers).items()
+        }
+        return replace(request, url=self.secrets.mask(request.url), headers=headers)
+
+    async def send(
+        self, build: Build, operation: Operation, effect: Effect, idempotency_header: str
+    ) -> Response:
+        key = {idempotency_header: str(uuid.uuid4())} if idempotency_header else {}
+        is_read = effect is Effect.READ
+        retries = limits.RETRIES if self.config.max_retries is None else self.config.max_retries
+
+        async def send_with(credential: Credential | None) -> Response:
+            is_token = credential is not None and not credential.value.startswith("Basic ")
+            request = build(
+                credential.value.removeprefix("Bearer ") if credential and is_token else ""
+            )
+            request = replace(request, headers=key | request.headers)
+            return await with_retries(
+                lambda: self._follow(request, credential, is_read),
+                retries,
+                is_read=is_read,
+                has_key=bool(key),
+            )
+
+        credential = await self._login.credential()
+        response = await send_with(credential)
+        if response.status == 401 and credential and await self._login.renew(credential):
+            response = await send_with(await self._login.credential())
+        if response.status in (401, 403):
+            wanted = what_is_wanted(operation, self.info, has_credentials=self._has_secrets)
+            return response.noting(wanted)
+        return response
+
+    async def close(self) -> None:
+        while self._transports:
+            await self._transports.popitem()[1].close()
+
+    @cached_property
+    def _login(self) -> Login:
+        return FixedLogin(self.auth)
+
+    def _transport(self, *, is_home: bool) -> HttpTransport:
+        with_certificate = is_home and bool(self.config.client_cert)
+        if with_certificate not in self._transports:
+            transport = HttpTransport(self.config, self.secrets, with_certificate=with_certificate)
+            self._transports[with_certificate] = transport
+        return self._transports[with_certificate]
+
+    async def _follow(
+        self, request: Request, credential: Credential | None, is_read: bool
+    ) -> Response:
+        home, is_home = origin(request.url), True
+        public_only = await self._origins.admit(request.url)
+        for _ in range(limits.REDIRECTS + 1):
+            outgoing = authorized(request, self.config.headers, credential) if is_home else request
+            transport = self._transport(is_home=is_home)
+            response = await transport.exchange(outgoing, public_only=public_only)
+            if response.status not in _REDIRECTS or "location" not in response.headers:
+                return response
+            # The header is already masked, so a secret echoed into it goes no further.
+            target = _resolved(request.url, response.headers["location"])
+            if not is_read or not origin(target) or not is_web(target):
+                # Only the request that the policy saw may change anything.
+                return response.noting(f"redirects to {shown(target)[:300]}, not followed")
+            if response.status in (301, 302, 303) and request.method != "HEAD":
+                kept = {k: v for k, v in request.headers.items() if k != "content-type"}
+                request = Request("GET", target, kept)
+            if origin(target) != home or not is_home:
+                if request.body is not None:
+                    return response.noting(f"redirects to {shown(target)[:300]}, not followed")
+                public_only, is_home = await self._origins.admit_redirect(target), False
+                request = Request(request.method, target, {"accept": request.headers["accept"]})
+            request = replace(request, url=target)
+        raise UpstreamError(f"{home} redirected more than {limits.REDIRECTS} times.")
+
+
+def _resolved(base: str, location: str) -> str:
+    try:
+        return urljoin(base, location)
+    except ValueError:
+        return ""

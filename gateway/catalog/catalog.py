@@ -1,0 +1,125 @@
+"""All APIs as one whole. A refresh makes a new catalog; one in use never changes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gateway.catalog.api import Api
+from gateway.catalog.links import suppliers
+from gateway.catalog.tags import Tags
+from gateway.config import Config
+from gateway.errors import AmbiguousError, NotFoundError, OpdexError, PolicyError
+from gateway.model.caller import Caller
+from gateway.model.found import Found
+from gateway.model.operation import Effect
+from gateway.model.prose import visible
+from gateway.model.suggest import did_you_mean, some
+
+if TYPE_CHECKING:
+    from gateway.catalog.search.finder import Finder
+
+
+class Catalog:
+    def __init__(
+        self, apis: Sequence[Api], failures: Mapping[str, OpdexError], config: Config
+    ) -> None:
+        self.apis = {api.name: api for api in apis}
+        self.failures = dict(failures)
+        self.is_qualified = len(apis) + len(failures) > 1
+        self._config = config
+        self._tags: dict[tuple[object, ...], Tags] = {}
+
+    @cached_property
+    def finder(self) -> "Finder":
+        from gateway.catalog.search.finder import Finder  # only search needs its libraries
+
+        config = self._config
+        apis = list(self.apis.values())
+        return Finder(apis, engine=config.index_engine, semantic=not config.no_semantic)
+
+    def scope(self, caller: Caller) -> Iterator[tuple[Api, Sequence[int]]]:
+        """The operations that a caller may see."""
+        for api in self.apis.values():
+            if caller.may_use(api.name):
+                yield api, api.read_positions if api.writes(caller) == "deny" else api.positions
+
+    def narrowed(self, caller: Caller, name: str | None) -> Caller:
+        """The caller, confined to the API of that name."""
+        if not name:
+            return caller
+        known = [api for api in (*self.apis, *self.failures) if caller.may_use(api)]
+        titles = {api.title.lower(): api.name for api in self.apis.values() if api.name in known}
+        found = ({api.lower(): api for api in known} | titles).get(name.lower())
+        if found is None and not self.is_qualified:
+            return caller  # there is only one that it can mean
+        if found is None:
+            raise NotFoundError(f"There is no API {name[:100]}. There are: {some(known)}.")
+        if found in self.failures:
+            raise self.failures[found]
+        return Caller(caller.name, frozenset({found}), caller.writes)
+
+    def tags(self, caller: Caller) -> Tags:
+        key = caller.apis, caller.writes
+        if key not in self._tags:
+            self._tags[key] = Tags(self.scope(caller), qualified=self.is_qualified)
+        return self._tags[key]
+
+    def search(
+        self, query: str, caller: Caller, tag: str | None, limit: int, explain: bool
+    ) -> Found:
+        scope: dict[str, Sequence[int] | None] = {}
+        if tag:
+            tagged: dict[str, list[int]] = {}
+            for api, position in self.tags(caller).operations(tag):
+                tagged.setdefault(api.name, []).append(position)
+            scope.update((name, sorted(positions)) for name, positions in tagged.items())
+        else:
+            for api, positions in self.scope(caller):
+                scope[api.name] = None if len(positions) == len(api.entries) else positions
+        return self.finder.search(query, scope, limit, explain=explain)
+
+    def id_sources(self, api: Api, position: int) -> dict[str, str]:
+        """By an argument's wire name, the operation that supplies its value."""
+        found = suppliers(api, position).items()
+        return {name: api.tool_name(at) for name, at in found if api.includes(at)}
+
+    def close(self) -> None:
+        if "finder" in vars(self):
+            self.finder.close()
+
+    def find(self, name: str, caller: Caller) -> tuple[Api, int]:
+        """By name, id or `METHOD /path`, among what the caller may use. Never by a near miss."""
+        name = name.strip()
+        owner = name.partition("__")[0]
+        if owner in self.failures and caller.may_use(owner):
+            raise self.failures[owner]
+        candidates = (
+            [self.apis[owner]] if "__" in name and owner in self.apis else self.apis.values()
+        )
+        named = [
+            (api, at) for api in candidates if caller.may_use(api.name) for at in api.named(name)
+        ]
+        found = [(api, at) for api, at in named if api.includes(at)]
+        if len(found) == 1:
+            api, position = found[0]
+            if api.writes(caller) == "deny" and api.effect(position) is not Effect.READ:
+                raise PolicyError(
+                    f"{api.tool_name(position)} changes data, and this gateway is read-only "
+                    "(--read-only or --writes deny)."
+                )
+            return api, position
+        if found:
+            choices = some(api.tool_name(at) for api, at in found)
+            raise AmbiguousError(f"{visible(name)} fits several operations. Use one of: {choices}.")
+        if named:
+            raise PolicyError(
+                f"{visible(name)} is left out by the operator (--include, --exclude)."
+            )
+        is_key = " " in name or name.startswith("/")
+        known = [
+            api.entries[at].key if is_key else api.tool_name(at)
+            for api, positions in self.scope(caller)
+            for at in positions
+        ]
+        hint = did_you_mean(name, known) or " Find its name with search_operations."
+        raise NotFoundError(f"There is no operation {visible(name)[:100]}.{hint}")

@@ -1,0 +1,197 @@
+"""`Gateway` joins the catalog, the call path and results. It knows nothing of MCP."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
+
+from gateway import log, settings
+from gateway.catalog import review
+from gateway.catalog.catalog import Catalog
+from gateway.config import Config
+from gateway.errors import ArgumentError, ConfigError
+from gateway.loader import Loader
+from gateway.model.caller import ANYONE, Answer, Ask, Caller
+from gateway.model.operation import Effect
+from gateway.model.result import Result
+from gateway.model.store import Store
+from gateway.secrets import Secrets
+from gateway.state.memory import MemoryStore
+from gateway.text import listings
+
+if TYPE_CHECKING:  # these are imported on first use: `opdex describe` needs none of them
+    from gateway.invoker import Invoker
+    from gateway.results.presenter import Presenter
+
+HITS = 8
+_MOST_HITS = 50
+_LONGEST_QUERY = 2000
+
+
+class Gateway:
+    """Searches, describes and calls the APIs of a config.
+
+    Sources load on first use, which blocks. A method raises `OpdexError` when it cannot answer;
+    an API's own error response is an `Answer` with `is_error` set.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self.config = config = settings.checked(config)
+        self.sources = settings.sources(config)
+        self.secrets = Secrets(secret for source in self.sources for secret in source.secrets)
+        log.hide(self.secrets)
+        self.loader = Loader(config, self.sources)
+        self.store: Store = MemoryStore()
+        self.file_root = _file_root(config.file_root)
+        _check_expressions(self.sources)
+
+    async def __aenter__(self) -> Self:
+        import asyncio
+
+        await asyncio.to_thread(self.loader.load)
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.loader.load()
+
+    def warnings(self) -> list[str]:
+        """About the specs: skipped operations, and sparse descriptions."""
+        about_docs = not self.config.no_doc_warnings
+        apis = self.catalog.apis.values()
+        return [line for api in apis for line in review.spec_warnings(api, about_docs=about_docs)]
+
+    def search(
+        self,
+        query: str,
+        *,
+        tag: str | None = None,
+        api: str | None = None,
+        limit: int = HITS,
+        explain: bool = False,
+        caller: Caller = ANYONE,
+    ) -> Answer:
+        if limit < 1:
+            raise ArgumentError("limit must be at least 1.")
+        catalog = self.catalog
+        caller = catalog.narrowed(caller, api)
+        found = catalog.search(query[:_LONGEST_QUERY], caller, tag, min(limit, _MOST_HITS), explain)
+        return Answer(listings.found_text(found, self._unavailable(caller)), found)
+
+    def tags(self, tag: str | None = None, *, page: int = 1, caller: Caller = ANYONE) -> Answer:
+        listed = self.catalog.tags(caller).page((tag or "").strip(), page)
+        return Answer(listings.tag_page_text(listed, self._unavailable(caller)), listed)
+
+    def details(self, name: str, field: str | None = None, *, caller: Caller = ANYONE) -> Answer:
+        from gateway.text.details import details_answer
+
+        catalog = self.catalog
+        api, position = catalog.find(name, caller)
+        sources = catalog.id_sources(api, position)
+        return details_answer(api.hit(position), api.signature(position), sources, field or "")
+
+    async def call(
+        self,
+        name: str,
+        arguments: Any = None,
+        *,
+        select: str | None = None,
+        pages: int = 1,
+        dry_run: bool = False,
+        reads_only: bool = False,
+        caller: Caller = ANYONE,
+        ask: Ask | None = None,
+    ) -> Answer:
+        """`ask` gets the person's consent. Without it, a call that needs consent is refused."""
+        from gateway.invoker import Order
+        from gateway.results.presenter import parse_select
+        from gateway.text.results import result_answer
+
+        api, position = self.catalog.find(name, caller)
+        transform = None if select else api.transforms.get(position)
+        selection = parse_select(select or transform)
+        order = Order(api, position, arguments, caller, pages, reads_only, ask)
+        if dry_run:
+            request = self.invoker.preview(order)
+            return Answer(f"Dry run; nothing was sent.\n{request}", {"request": request})
+        result = self._saved(await self.invoker.run(order))
+        precious = order.effect is not Effect.READ or pages > 1 or bool(transform)
+        return result_answer(
+            await self.presenter.present(result, selection, caller.name, precious=precious)
+        )
+
+    async def read_result(
+        self, handle: str, *, select: str | None = None, offset: int = 0, caller: Caller = ANYONE
+    ) -> Answer:
+        from gateway.results.presenter import parse_select
+        from gateway.text.results import result_answer
+
+        if offset < 0:
+            raise ArgumentError("offset cannot be negative.")
+        handle = handle.strip().removeprefix("handle=")
+        return result_answer(
+            await self.presenter.recall(handle, parse_select(select), offset, caller.name)
+        )
+
+    async def close(self) -> None:
+        if self.loader.current:
+            self.loader.current.close()
+        if "invoker" in vars(self):
+            await self.invoker.close()
+        await self.store.close()
+
+    @cached_property
+    def invoker(self) -> "Invoker":
+        from gateway.invoker import Invoker
+
+        return Invoker(self.secrets, self.file_root)
+
+    @cached_property
+    def presenter(self) -> "Presenter":
+        from gateway.results.presenter import Presenter
+
+        return Presenter(self.store, self.config.response)
+
+    def _unavailable(self, caller: Caller) -> list[str]:
+        failures = self.catalog.failures.items()
+        lines = (
+            f"({name} is unavailable: {error})" for name, error in failures if caller.may_use(name)
+        )
+        return [self.secrets.mask(line) for line in lines]
+
+    def _saved(self, result: Result) -> Result:
+        """Binary content also goes to a file, where there is a folder for that."""
+        from gateway.calls.files import save
+
+        response = result.response
+        if response.kind != "binary" or self.file_root is None:
+            return result
+        try:
+            note = f"saved as {save(self.file_root, response.data, response.headers.get('content-type', ''))}"
+        except OSError as error:
+            note = f"not saved: {error.strerror}"
+        return replace(result, response=response.noting(note))
+
+
+def _file_root(given: str) -> Path | None:
+    if given and not os.path.isdir(os.path.expanduser(given)):
+        raise ConfigError(f"--file-root {given} is not a folder. Create it, or name another.")
+    return Path(given).expanduser().resolve() if given else None
+
+
+def _check_expressions(sources: list[settings.Source]) -> None:
+    for source in sources:
+        schemes = source.config.paging.items()
+        paging = [(name, text) for name, p in schemes for text in (p.next, p.more, p.total) if text]
+        for pattern, expression in (*source.config.transforms.items(), *paging):
+            from gateway.results.presenter import parse_select
+
+            try:
+                parse_select(expression)
+            except ArgumentError as error:
+                raise ConfigError(f"In the config, for {pattern}: {error}") from None

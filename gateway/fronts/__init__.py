@@ -1,0 +1,1 @@
+"""Thin translations between `Gateway` and MCP, HTTP and the command line."""

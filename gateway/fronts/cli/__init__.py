@@ -1,0 +1,71 @@
+"""The `opdex` command. Results go to stdout, and all else to stderr."""
+
+import gc
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from gateway import log
+from gateway.errors import ConfigError, OpdexError
+from gateway.fronts.cli.options import config_from, serving_options, shared_options
+from gateway.version import VERSION
+
+# Each command's module is imported only when it runs, so none pays for another's libraries.
+_COMMANDS = {
+    "search": "browse",
+    "tags": "browse",
+    "describe": "browse",
+    "index": "browse",
+    "call": "call",
+    "demo": "demo",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
+
+@click.group(
+    "opdex",
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@shared_options
+@serving_options
+@click.version_option(VERSION, "-v", "--version", message="opdex %(version)s")
+def opdex(**flags: Any) -> None:
+    """An MCP gateway for very large APIs. With no command, it serves.
+
+    \b
+      opdex --spec https://example.com/openapi.json --auth-token '$TOKEN'
+      opdex search "create an issue" --spec github.json
+    """
+    if click.get_current_context().invoked_subcommand is None:
+        from gateway.fronts.cli.serve import serve
+
+        serve(config_from(flags))
+    else:
+        gc.enable()
+
+
+def main() -> None:
+    gc.disable()  # imports make little garbage, and collecting during them slows the start
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        opdex()
+    except OpdexError as error:
+        click.echo(f"opdex: {log.masked(str(error))}", err=True)
+        sys.exit(2 if isinstance(error, ConfigError) else 1)

@@ -1,0 +1,84 @@
+"""The commands that only look at the catalog."""
+
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+from gateway import log
+from gateway.core import HITS, Gateway
+from gateway.errors import OpdexError
+from gateway.fronts.cli.options import config_from, shared_options
+from gateway.fronts.cli.output import finish, json_option
+from gateway.model.caller import Answer
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--tag", help="Only operations with this tag.")
+@click.option("--api", help="Only operations of this API.")
+@click.option("--limit", default=HITS, show_default=True, help="The most hits.")
+@click.option("--explain", is_flag=True, help="Show why each hit ranked where it did.")
+@json_option
+@shared_options
+def search(
+    query: tuple[str, ...],
+    tag: str | None,
+    api: str | None,
+    limit: int,
+    explain: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Find operations by what they do."""
+    gateway = Gateway(config_from(flags))
+    finish(gateway.search(" ".join(query), tag=tag, api=api, limit=limit, explain=explain), as_json)
+
+
+@click.command()
+@click.argument("tag", required=False)
+@click.option("--page", default=1, help="The page to show.")
+@json_option
+@shared_options
+def tags(tag: str | None, page: int, as_json: bool, **flags: Any) -> None:
+    """List tags, or one tag's operations."""
+    finish(Gateway(config_from(flags)).tags(tag, page=page), as_json)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--field", help="Open a nested part, such as line_items.price_data or response.")
+@json_option
+@shared_options
+def describe(name: str, field: str | None, as_json: bool, **flags: Any) -> None:
+    """Show an operation's signature."""
+    finish(Gateway(config_from(flags)).details(name, field), as_json)
+
+
+@click.command()
+@json_option
+@shared_options
+def index(as_json: bool, **flags: Any) -> None:
+    """Build the catalog and the search index ahead of time."""
+    gateway = Gateway(config_from(flags))
+    catalog = gateway.catalog
+    for warning in gateway.warnings():
+        log.warning(warning)
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def show(done: int, total: int) -> None:
+            if not bars:
+                bar = click.progressbar(length=total, label="Embedding", file=sys.stderr)
+                bars.append(stack.enter_context(bar))
+            bars[0].length = total
+            bars[0].update(done - bars[0].pos)
+
+        try:
+            catalog.finder.finish(show)
+        except OpdexError as error:
+            raise type(error)(f"Full-text search is ready, but vectors are not. {error}") from None
+    counts = {api.name: len(api.positions) for api in catalog.apis.values()}
+    text = "\n".join(f"{name}: {count} operations indexed" for name, count in counts.items())
+    finish(Answer(text, counts, is_error=bool(catalog.failures)), as_json)

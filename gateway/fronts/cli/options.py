@@ -1,0 +1,135 @@
+"""The flags that all commands share, and the settings that they stand for."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import click
+
+from gateway import log, settings
+from gateway.config import WRITE_MODES, AuthType, Config
+from gateway.errors import ConfigError
+
+F = TypeVar("F", bound=Callable[..., Any])
+_NAMED_SPEC = re.compile(r"([A-Za-z0-9][\w-]*)=(.+)")
+
+
+def _option(flags: str, help: str, metavar: str | None = None, **more: Any) -> Any:
+    is_switch = metavar is None and "type" not in more
+    switch = {"is_flag": True, "default": None} if is_switch else {}
+    return click.option(*flags.split(), help=help, metavar=metavar, **switch, **more)
+
+
+_SHARED = (
+    _option(
+        "--spec -s", "An API description; repeat it for several.", "[NAME=]URL|FILE", multiple=True
+    ),
+    _option("--config -c", "A JSON or YAML file of settings; flags win.", "FILE"),
+    _option("--spec-header", "A header for downloading the spec.", "'NAME: VALUE'", multiple=True),
+    _option("--base-url", "Send every call here, whatever the spec says.", "URL"),
+    _option("--server", "One of the spec's servers, by index or part of its URL.", "CHOICE"),
+    _option("--prefix", "Put this before every operation's name.", "NAME"),
+    _option("--include", "Only these ids, names, path globs or tag:NAME.", "A,B", multiple=True),
+    _option("--exclude", "Not these; they cannot be called.", "A,B", multiple=True),
+    _option("--refresh", "Check the sources this often (3600; 0 is never).", "SECONDS"),
+    _option(
+        "--dynamic-discovery/--no-dynamic-discovery",
+        "Meta-tools, or one tool per operation (by default, meta-tools from 100 operations).",
+    ),
+    _option("--no-doc-warnings", "Do not warn of sparsely described operations."),
+    _option("--no-semantic", "Rank by full text alone, with no embedding model."),
+    _option("--index-engine", "The full-text engine.", type=click.Choice(["tantivy", "whoosh"])),
+    _option("--writes", "The write policy (ask-destructive).", type=click.Choice(WRITE_MODES)),
+    _option("--read-only", "The same as --writes deny."),
+    _option("--no-validate", "Send arguments that a wrong spec would refuse."),
+    _option("--file-root", "The folder for uploads by path, and for downloads.", "DIR"),
+    _option("--timeout", "The time that one request may take (30000).", "MS"),
+    _option("--max-retries", "Retries after a 429 or 5xx (3).", "N"),
+    _option("--header -H", "A header for every call.", "'NAME: VALUE'", multiple=True),
+    _option("--ca-bundle", "Trust these authorities, in place of the system's.", "PEM"),
+    _option("--client-cert", "A TLS client certificate.", "PEM"),
+    _option("--client-cert-key", "Its key, if that is a separate file.", "PEM"),
+    _option("--auth-type", "The kind of credentials.", type=click.Choice(get_args(AuthType))),
+    _option("--auth-token", "A bearer token. '$NAME' reads the environment.", "TOKEN"),
+    _option("--auth-name", "An API key's name, if the spec does not give it.", "NAME"),
+    _option("--auth-value", "An API key.", "KEY"),
+    _option("--auth-in", "Where the key goes.", type=click.Choice(["header", "query", "cookie"])),
+    _option("--auth-user", "The user, for basic authentication.", "USER"),
+    _option("--auth-password", "The password, for basic authentication.", "PASSWORD"),
+    _option("--auth-client-id", "An OAuth client's id.", "ID"),
+    _option("--auth-client-secret", "An OAuth client's secret.", "SECRET"),
+    _option("--auth-token-url", "The OAuth token endpoint, if the spec does not give it.", "URL"),
+    _option("--auth-scopes", "OAuth scopes.", "A,B"),
+    _option(
+        "--log-level",
+        "What is logged (info).",
+        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    ),
+    _option("--log-format", "How it is logged (text).", type=click.Choice(["text", "json"])),
+    _option("--license-key", "Accepted and ignored: nothing here is paid.", "KEY"),
+)
+_SERVING = (
+    _option(
+        "--transport", "How clients connect (stdio).", type=click.Choice(["stdio", "http", "sse"])
+    ),
+    _option("--host", "The address to listen on (127.0.0.1).", "ADDRESS"),
+    _option("--port", "The port to listen on (3000).", "PORT"),
+)
+
+
+def shared_options(command: F) -> F:
+    for option in reversed(_SHARED):
+        command = option(command)
+    return command
+
+
+def serving_options(command: F) -> F:
+    for option in reversed(_SERVING):
+        command = option(command)
+    return command
+
+
+def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
+    """Flags may stand before the command's name or after it. Also sets up logging."""
+    root = click.get_current_context().find_root().params
+    given = {k: v for part in (root, flags) for k, v in part.items() if v is not None and v != ()}
+    path = given.pop("config", None)
+    config = settings.load_config(path, _as_settings(given))
+    log.configure(config.log_level or log_level, config.log_format)
+    return config
+
+
+def _as_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    result = _sources(flags.pop("spec", ()))
+    for flag, value in flags.items():
+        if flag.startswith("auth_"):
+            result.setdefault("auth", {})[settings.camel_case(flag.removeprefix("auth_"))] = value
+        elif flag in ("header", "spec_header"):
+            result[settings.camel_case(flag) + "s"] = dict(map(_header, value))
+        else:
+            result[settings.camel_case(flag)] = (
+                ",".join(value) if flag in ("include", "exclude") else value
+            )
+    if "writes" in flags:
+        result.setdefault("readOnly", False)  # the flag beats a `readOnly` in the file
+    return result
+
+
+def _sources(specs: tuple[str, ...]) -> dict[str, Any]:
+    if len(specs) == 1 and not _NAMED_SPEC.fullmatch(specs[0]):
+        return {"spec": specs[0]}
+    apis: dict[str, Any] = {}
+    for spec in specs:
+        named = _NAMED_SPEC.fullmatch(spec)
+        name, location = named.groups() if named else (settings.source_name(spec, apis), spec)
+        if name in apis:
+            raise ConfigError(f"Two specs are named {name}. Give each its own name.")
+        apis[name] = {"spec": location}
+    return {"apis": apis, "spec": ""} if apis else {}
+
+
+def _header(line: str) -> tuple[str, str]:
+    name, colon, value = line.partition(":")
+    if not colon:
+        raise ConfigError("A header must be written 'Name: value'.")
+    return name.strip(), value.strip()

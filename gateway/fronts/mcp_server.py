@@ -1,0 +1,106 @@
+"""The gateway as an MCP server, for both protocol eras and any transport."""
+
+import asyncio
+import base64
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import mcp_types as types
+from mcp.server import CacheHint, Server
+from mcp.server.context import ServerRequestContext
+
+from gateway import log
+from gateway.core import Gateway
+from gateway.errors import OpdexError
+from gateway.fronts.runtime import Runtime
+from gateway.fronts.toolbox import Toolbox
+from gateway.model.caller import ANYONE, Answer
+from gateway.model.operation import Effect
+from gateway.text.tools import Tool
+from gateway.version import VERSION
+
+Context = ServerRequestContext[Any, Any]
+# Some clients give up after ten seconds. An API this slow to load gets the discovery tools.
+_LIST_WAIT_SECONDS = 8
+# Loading competes for the interpreter, so it lets a waiting handshake go first.
+_HEAD_START_SECONDS = 0.1
+
+
+class McpFront:
+    def __init__(self, gateway: Gateway) -> None:
+        self.gateway = gateway
+        self.runtime = Runtime(gateway)
+        self.toolbox = Toolbox(gateway)
+        self.server: Server[Any] = Server(
+            "opdex",
+            version=VERSION,
+            lifespan=self._lifespan,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            get_tool_input_schema=lambda name: None,  # no tool mirrors arguments in headers
+            cache_hints={"tools/list": CacheHint(ttl_ms=300_000)},
+        )
+
+    @asynccontextmanager
+    async def _lifespan(self, server: Server[Any]) -> AsyncIterator[None]:
+        timer = asyncio.get_running_loop().call_later(_HEAD_START_SECONDS, self.runtime.start)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    async def close(self) -> None:
+        self.runtime.stop()
+        await self.gateway.close()
+
+    async def _list_tools(self, context: Context, params: Any) -> types.ListToolsResult:
+        must_load = self.gateway.config.dynamic_discovery is False
+        with suppress(OpdexError, TimeoutError):
+            async with asyncio.timeout(None if must_load else _LIST_WAIT_SECONDS):
+                await self.runtime.ready()
+        return types.ListToolsResult(tools=list(map(mcp_tool, self.toolbox.listed(ANYONE))))
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        async def report(seconds: float) -> None:
+            await context.session.report_progress(seconds, message="Loading the API description")
+
+        try:
+            await self.runtime.ready(report)
+            answer = await self.toolbox.call(params.name, params.arguments or {}, ANYONE, None)
+        except OpdexError as error:
+            answer = Answer(self.gateway.secrets.mask(str(error)), is_error=True)
+        except Exception as error:  # the SDK would tell the model nothing
+            log.error("unexpected failure", tool=params.name, exc_info=True)
+            text = f"opdex failed unexpectedly ({type(error).__name__}); its log has the cause."
+            answer = Answer(text, is_error=True)
+        return mcp_result(answer)
+
+
+def mcp_tool(tool: Tool) -> types.Tool:
+    # Only what differs from the protocol's defaults is said, since clients show it all to the model.
+    hints: dict[str, Any] = {"read_only_hint": tool.effect is Effect.READ}
+    if tool.effect is not Effect.READ:
+        hints["destructive_hint"] = tool.effect is Effect.DESTRUCTIVE
+    if tool.is_idempotent:
+        hints["idempotent_hint"] = True
+    if tool.is_local:
+        hints["open_world_hint"] = False
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.input_schema,
+        annotations=types.ToolAnnotations(**hints),
+    )
+
+
+def mcp_result(answer: Answer) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
+    if answer.image:
+        media_type, data = answer.image
+        content.append(
+            types.ImageContent(data=base64.b64encode(data).decode(), mime_type=media_type)
+        )
+    return types.CallToolResult(content=content, is_error=answer.is_error)

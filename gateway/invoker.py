@@ -1,0 +1,127 @@
+"""The one call path, from a name and arguments to a result. Every front ends up here."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from gateway import limits, log
+from gateway.calls import policy
+from gateway.calls.arguments import as_arguments
+from gateway.calls.call import Call
+from gateway.calls.upstream import Upstream
+from gateway.catalog.api import Api
+from gateway.errors import ArgumentError, LimitError, OpdexError, PolicyError
+from gateway.model.caller import Ask, Caller
+from gateway.model.operation import Effect
+from gateway.model.request import Response
+from gateway.model.result import Result
+from gateway.results.pages import with_pages
+from gateway.secrets import Secrets
+from gateway.text.requests import request_text
+
+
+class Order(Struct, frozen=True):
+    """What a caller wants done."""
+
+    api: Api
+    position: int
+    arguments: Any
+    caller: Caller
+    pages: int = 1
+    reads_only: bool = False
+    ask: Ask | None = None
+
+    @property
+    def name(self) -> str:
+        return self.api.tool_name(self.position)
+
+    @property
+    def effect(self) -> Effect:
+        return self.api.effect(self.position)
+
+
+class Invoker:
+    def __init__(self, secrets: Secrets, file_root: Path | None) -> None:
+        self._secrets = secrets
+        self._file_root = file_root
+        self._upstreams: dict[str, Upstream] = {}
+        self._in_flight = 0
+
+    def preview(self, order: Order) -> str:
+        """The request, unsent, after every check but the person's consent."""
+        return request_text(self._checked(order)[0].preview())
+
+    async def run(self, order: Order) -> Result:
+        """Raises OpdexError if there is no response. An error response is a result."""
+        call, arguments = self._checked(order)
+        api, is_read = order.api, order.effect is Effect.READ
+        if policy.needs_consent(order.effect, api.writes(order.caller)):
+            request = call.preview()
+            await policy.get_consent(
+                order.name, order.effect, request, request_text(request), order.ask
+            )
+
+        async def fetch(changed: Mapping[str, Any], url: str) -> Response:
+            return await self._send(order, self._call(order, changed, url))
+
+        first = await self._send(order, call)
+        signature, custom = api.signature(order.position), api.paging.get(order.position)
+        return await with_pages(
+            first, signature, arguments, custom, fetch if is_read else None, order.pages
+        )
+
+    async def close(self) -> None:
+        while self._upstreams:
+            await self._upstreams.popitem()[1].close()
+
+    def _checked(self, order: Order) -> tuple[Call, dict[str, Any]]:
+        effect, name = order.effect, order.name
+        if effect is not Effect.READ and order.reads_only:
+            raise PolicyError(f"{name} changes data, so call it with invoke_operation.")
+        if not 1 <= order.pages <= limits.PAGES:
+            raise ArgumentError(f"pages must be from 1 to {limits.PAGES}.")
+        if effect is not Effect.READ and order.pages > 1:
+            raise ArgumentError(f"{name} changes data, and only reads are paged.")
+        arguments = as_arguments(order.arguments)
+        try:
+            return self._call(order, arguments), arguments
+        except ArgumentError as error:
+            raise ArgumentError(f"Not sent: {error}") from None
+
+    def _call(self, order: Order, arguments: Mapping[str, Any], url: str = "") -> Call:
+        signature = order.api.signature(order.position)
+        return Call(self._upstream(order), signature, order.effect, arguments, self._file_root, url)
+
+    def _upstream(self, order: Order) -> Upstream:
+        api = order.api
+        upstream = self._upstreams.get(api.name)
+        if upstream is None or upstream.info is not api.info:
+            upstream = Upstream(api.config, api.info, self._secrets, previous=upstream)
+            self._upstreams[api.name] = upstream
+        return upstream
+
+    async def _send(self, order: Order, call: Call) -> Response:
+        if self._in_flight >= limits.CALLS_AT_ONCE:
+            raise LimitError(
+                f"Not sent: {limits.CALLS_AT_ONCE} calls are under way. Try again soon."
+            )
+        self._in_flight += 1
+        started = time.perf_counter()
+        status: int | str = "cancelled"
+        size = 0
+        try:
+            response = await call.send()
+            status, size = response.status, response.size
+            return response
+        except OpdexError as error:
+            status = error.code
+            raise
+        finally:
+            self._in_flight -= 1
+            elapsed = round((time.perf_counter() - started) * 1000, 1)
+            who = {"client": order.caller.name} if order.caller.name else {}
+            event = "call" if order.effect is Effect.READ else "write"
+            log.info(event, operation=order.name, status=status, ms=elapsed, bytes=size, **who)

@@ -1,0 +1,81 @@
+"""Loads the sources into a catalog, and keeps it current."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from gateway import log
+from gateway.catalog import cache, review
+from gateway.catalog.api import Api
+from gateway.catalog.catalog import Catalog
+from gateway.config import Config
+from gateway.errors import OpdexError, SourceError
+from gateway.settings import Source
+
+_AT_ONCE = 4
+
+
+class Loader:
+    def __init__(self, config: Config, sources: list[Source]) -> None:
+        self._config = config
+        self._sources = sources
+        self._lock = threading.Lock()
+        self.current: Catalog | None = None
+
+    def load(self) -> Catalog:
+        """Blocks until there is a catalog. Raises if no source loads; the next call tries again."""
+        if (catalog := self.current) is None:
+            with self._lock:
+                catalog = self.current = self.current or self._build(None)
+        return catalog
+
+    def refreshed(self) -> Catalog:
+        """A catalog of the sources as they are now; `current` itself if none has changed."""
+        return self._build(self.load())
+
+    def _build(self, previous: Catalog | None) -> Catalog:
+        known = previous.apis if previous else {}
+
+        def load_one(source: Source) -> Api | OpdexError:
+            return self._load_one(source, known.get(source.name))
+
+        if len(self._sources) == 1:
+            outcomes = [load_one(self._sources[0])]
+        else:
+            with ThreadPoolExecutor(_AT_ONCE) as pool:
+                outcomes = list(pool.map(load_one, self._sources))
+        apis = [outcome for outcome in outcomes if isinstance(outcome, Api)]
+        if previous and apis == list(known.values()):
+            return previous
+        pairs = zip(self._sources, outcomes, strict=True)
+        failed = [(source, error) for source, error in pairs if isinstance(error, OpdexError)]
+        if not apis:
+            errors = [error for _, error in failed]
+            raise errors[0] if len(errors) == 1 else SourceError(" ".join(map(str, errors)))
+        for warning in review.check_patterns(apis, [source for source, _ in failed]):
+            log.warning(warning)
+        for source, error in failed:
+            log.error(f"{source.name} is unavailable: {error}")
+        return Catalog(apis, {source.name: error for source, error in failed}, self._config)
+
+    def _load_one(self, source: Source, known: Api | None) -> Api | OpdexError:
+        try:
+            compiled = cache.load(source, self._config.index_engine, known and known.compiled)
+            if known and compiled is known.compiled:
+                return known
+            api = Api(source, compiled, qualified=len(self._sources) > 1)
+            _check_settings(api)
+        except OpdexError as error:
+            if known:
+                log.warning(f"Keeping {source.name} as it was, since its refresh failed: {error}")
+            return known or error
+        return api
+
+
+def _check_settings(api: Api) -> None:
+    """A setting that does not fit the spec is reported now, and not at the first call."""
+    from gateway.calls.servers import Servers
+    from gateway.model.access import completed
+
+    Servers(api.info, api.config)
+    if api.config.auth:
+        completed(api.config.auth, api.info.schemes.values())

@@ -1,0 +1,121 @@
+"""The least arguments that make a valid call."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+from msgspec import UNSET
+
+from gateway.model import media as media_types
+from gateway.model.operation import Schema
+from gateway.model.schema import Schemas, Shape, lenient
+from gateway.model.signature import Argument, Signature
+
+_LONGEST_SAMPLE = 40
+_DEEPEST = 12
+_BY_FORMAT = {
+    "date-time": "2030-01-31T12:00:00Z",
+    "date": "2030-01-31",
+    "time": "12:00:00Z",
+    "duration": "PT1H",
+    "email": "a@example.com",
+    "uri": "https://example.com",
+    "url": "https://example.com",
+    "uuid": "00000000-0000-0000-0000-000000000000",
+    "ipv4": "192.0.2.1",
+    "byte": "YQ==",
+}
+
+
+def example_arguments(signature: Signature) -> dict[str, Any]:
+    sampler = _Sampler(signature.schemas, files=False)
+    arguments = {
+        name: sampler.for_parameter(argument)
+        for name, argument in signature.arguments.items()
+        if argument.parameter and argument.required and signature.default(argument) is UNSET
+    }
+    if not signature.media or not signature.needs_body:
+        return arguments
+    sampler = _Sampler(signature.schemas, files=not media_types.is_json(signature.media.type))
+    if signature.is_flat:
+        shapes = signature.schemas.shapes(signature.body_schema)
+        shape = _simplest([shape for shape in shapes if shape.allows("object")])
+        names = {a.wire_name: a.name for a in signature.arguments.values() if not a.parameter}
+        body = {} if signature.is_merge_patch else sampler.members(shape, ())
+        hidden = {argument.wire_name for argument in signature.credentials}
+        return arguments | {names.get(k, k): v for k, v in body.items() if k not in hidden}
+    assert signature.whole_body
+    if media_types.is_structured(signature.media.type):
+        return arguments | {signature.whole_body.name: sampler.value(signature.body_schema)}
+    return arguments | {signature.whole_body.name: "..."}
+
+
+def _simplest(shapes: list[Shape]) -> Shape:
+    return min(shapes, key=lambda shape: (shape.enum == ("",), len(shape.required)))
+
+
+class _Sampler:
+    def __init__(self, schemas: Schemas, *, files: bool) -> None:
+        self._schemas = schemas
+        self._files = files
+
+    def for_parameter(self, argument: Argument) -> Any:
+        value = self.value(argument.schema)
+        return {"key": "..."} if value == {} and self._is_open(argument.schema) else value
+
+    def value(self, schema: Schema, within: tuple[Shape, ...] = ()) -> Any:
+        shapes = [s for s in self._schemas.shapes(schema) if not any(s is w for w in within)]
+        if not shapes or len(within) > _DEEPEST:
+            return None  # a schema that requires itself has no other finite value
+        shape = _simplest(shapes)
+        if shape.enum:
+            return next((value for value in shape.enum if value != ""), "")
+        if shape.is_binary and self._files:
+            return {"filename": "a.txt", "text": "..."}
+        if shape.allows("string"):
+            return _text(shape)
+        if "object" in shape.types:
+            return self.members(shape, within)
+        if "array" in shape.types:
+            item = self.value(shape.items, (*within, shape))
+            least = min(lenient(int, shape.keywords.get("minItems")), 5)
+            return [] if item is None else [item] * max(least, 1)
+        return True if "boolean" in shape.types else _number(shape)
+
+    def members(self, shape: Shape, within: tuple[Shape, ...]) -> dict[str, Any]:
+        other = shape.extra if isinstance(shape.extra, dict) else {}
+        parts = {name: shape.properties.get(name, other) for name in shape.required}
+        return {
+            name: self.value(part, (*within, shape))
+            for name, part in parts.items()
+            if not self._schemas.is_read_only(part)
+        }
+
+    def _is_open(self, schema: Schema) -> bool:
+        return any(shape.is_open and not shape.extra for shape in self._schemas.shapes(schema))
+
+
+def _text(shape: Shape) -> str:
+    keywords = shape.keywords
+    if known := _BY_FORMAT.get(str(keywords.get("format"))):
+        return known
+    # The spec's own sample is shown only where it teaches a pattern: a model may copy it.
+    samples = (keywords.get("example"), *lenient(list, keywords.get("examples")))
+    for sample in samples if "pattern" in keywords else ():
+        is_plain = isinstance(sample, str) and sample.isprintable() and ".." not in sample
+        if is_plain and 1 < len(sample) <= _LONGEST_SAMPLE:
+            return str(sample)
+    least, most = (lenient(int, keywords.get(key)) for key in ("minLength", "maxLength"))
+    return "x" * most if 0 < most < 3 else "...".ljust(min(least, _LONGEST_SAMPLE), ".")
+
+
+def _number(shape: Shape) -> int | float:
+    value: int | float = 1
+    with suppress(TypeError, ValueError, OverflowError):  # a bound may be anything
+        least, above = shape.keywords.get("minimum"), shape.keywords.get("exclusiveMinimum")
+        if least is not None:
+            value = max(value, math.ceil(least) + (above is True))
+        if not isinstance(above, bool | None):
+            value = max(value, math.floor(above) + 1)
+        value = min(value, math.floor(shape.keywords.get("maximum", value)))
+    return value

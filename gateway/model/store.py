@@ -1,0 +1,16 @@
+"""Short-lived state that replicas may share: stored results and pending confirmations."""
+
+from typing import Protocol
+
+
+class Store(Protocol):
+    """Each method raises StateError if the store cannot be reached."""
+
+    async def put(self, key: str, value: bytes, seconds: float) -> None: ...
+
+    async def get(self, key: str) -> bytes | None: ...
+
+    async def take(self, key: str) -> bytes | None:
+        """Gets and deletes in one step, so that only one taker succeeds."""
+
+    async def close(self) -> None: ...

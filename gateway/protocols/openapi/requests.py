@@ -1,0 +1,102 @@
+"""Turns checked arguments into an HTTP request."""
+
+import re
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from gateway.errors import ArgumentError
+from gateway.model import jsons
+from gateway.model import media as media_types
+from gateway.model.operation import ApiInfo, Media, Operation, Parameter
+from gateway.model.request import Request, Response, Values
+from gateway.protocols.openapi import bodies, styles
+from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_DOT_SEGMENT = re.compile(r"(^|[/\\])(\.|%2e){1,2}($|[/\\;])", re.I)
+# `allowReserved` keeps these. `&`, `#` and `+` would change what the server reads.
+_RESERVED_IN_QUERY = ":/?@!$'()*,;=[]"
+_IN_COOKIE = "!#$&'()*+-./:<=>?@[]^_`{|}~"
+
+
+def build(info: ApiInfo, operation: Operation, values: Values, server: str) -> Request:
+    template, _, fixed_query = operation.path.partition("#")[0].partition("?")
+    in_path = {p.name: (p, value) for p, value in values.parameters if p.location == "path"}
+    base, _, base_query = server.partition("?")
+    query = [pair for p, value in values.parameters for pair in _query(p, value)]
+    # A query in the path tells variants of one operation apart, and may repeat a parameter.
+    sent = {pair.partition("=")[0] for pair in query}
+    fixed = _filled(fixed_query, in_path).split("&")
+    query = [base_query, *(pair for pair in fixed if pair.partition("=")[0] not in sent), *query]
+    url = base.rstrip("/") + _filled(template, in_path)
+    if query_text := "&".join(filter(None, query)):
+        url += f"?{query_text}"
+    headers = _headers(values)
+    headers["accept"] = values.accept or media_types.default_accept(operation.response_types)
+    if values.body is UNSET:
+        return Request(operation.method, url, headers)
+    media = values.media or Media(media_types.JSON)
+    headers["content-type"], body = bodies.encode(values.body, media)
+    return Request(operation.method, url, headers, body)
+
+
+def interpret(operation: Operation, response: Response) -> Response:
+    data = response.data
+    if isinstance(data, dict) and data.get("ok") is False and data.get("error"):
+        return replace(response, failed=True).noting("the body reports a failure")
+    return response
+
+
+def _filled(template: str, in_path: dict[str, tuple[Parameter, Any]]) -> str:
+    def fill(match: re.Match[str]) -> str:
+        name = placeholder_name(match[1])
+        parameter, value = in_path[name]
+        before, after = template[: match.start()], template[match.end() :]
+        if before.endswith("'") and after.startswith("'") and isinstance(value, str):
+            value = value.replace("'", "''")  # inside an OData string literal
+        keeps_slashes = parameter.style.allow_reserved or name != match[1]
+        escape = partial(quote, safe="/" if keeps_slashes else "")
+        text = styles.in_path_or_header(name, value, parameter.style, escape)
+        text = text.lstrip("/") if before.endswith("/") else text
+        raw = styles.in_path_or_header(name, value, parameter.style, styles.verbatim)
+        if not text or value in ("", [], {}):
+            raise ArgumentError(f"{name} cannot be empty: the path would name something else.")
+        if _DOT_SEGMENT.search(raw):
+            raise ArgumentError(f"{name} cannot hold a . or .. segment. Give the full name.")
+        return text
+
+    return PLACEHOLDER.sub(fill, template)
+
+
+def _query(parameter: Parameter, value: Any) -> list[str]:
+    style = parameter.style
+    if parameter.location == "querystring":
+        if isinstance(value, dict) and media_types.is_form(style.media_type):
+            return [bodies.form(value, Media(media_types.FORM))]
+        return [styles.escaped(jsons.as_text(value))]
+    if parameter.location != "query":
+        return []
+    escape = partial(quote, safe=_RESERVED_IN_QUERY if style.allow_reserved else "")
+    found = styles.pairs(parameter.name, value, style, escape)
+    return [f"{quote(key, safe='$')}={text}" for key, text in found]
+
+
+def _headers(values: Values) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    cookies: list[str] = []
+    for parameter, value in values.parameters:
+        name, style = parameter.name, parameter.style
+        if parameter.location == "header":
+            text = styles.in_path_or_header(name, value, style, styles.verbatim)
+            if _CONTROL.search(text):
+                raise ArgumentError(f"{name} is a header, so it cannot hold a line break.")
+            headers[name.lower()] = text.strip()
+        elif parameter.location == "cookie":
+            escape = partial(quote, safe=_IN_COOKIE + "%," if style.name == "cookie" else "")
+            found = styles.pairs(name, value, style, escape)
+            cookies += (f"{quote(key, safe='$[]')}={text}" for key, text in found)
+    return headers | ({"cookie": "; ".join(cookies)} if cookies else {})

@@ -1,0 +1,1 @@
+"""From a response to a small, true answer: paging, `select`, fitting, storing."""

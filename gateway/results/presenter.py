@@ -1,0 +1,124 @@
+"""Selects from a result and fits it, keeping the whole under a handle where any of it is not shown."""
+
+import base64
+import secrets
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from gateway import limits
+from gateway.config import ResponseBudget
+from gateway.errors import ArgumentError, NotFoundError, StateError
+from gateway.model import jsons
+from gateway.model import media as media_types
+from gateway.model.result import Fitted, Result, Shown
+from gateway.model.store import Store
+from gateway.results.fit import fit_json, fit_text
+
+if TYPE_CHECKING:
+    from gateway.results.select import Selection
+
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_LARGEST_IMAGE = 3 * limits.MB  # as base64, about the most that models accept
+
+
+def parse_select(expression: str | None) -> "Selection | None":
+    """Raises ArgumentError, so a bad one can be refused before anything is sent."""
+    if not expression or expression.isspace():
+        return None
+    from gateway.results.select import selection  # most calls need no JMESPath
+
+    return selection(expression)
+
+
+class Presenter:
+    def __init__(self, store: Store, budget: ResponseBudget) -> None:
+        self._store = store
+        self._budget = budget
+
+    async def present(
+        self, result: Result, selection: "Selection | None", owner: str, *, precious: bool
+    ) -> Shown:
+        """`precious`: fetching it again would be costly or impossible, so a `select` keeps it too."""
+        shown = self._shown(result, None if result.response.failed else selection, 0)
+        is_partly_shown = (
+            shown.fitted.is_reduced or bool(shown.notes) or (precious and bool(selection))
+        )
+        if result.response.kind == "empty" or not (
+            is_partly_shown or result.response.kind == "binary"
+        ):
+            return shown
+        handle = secrets.token_urlsafe(12)
+        try:
+            await self._store.put(_key(owner, handle), _packed(result), limits.RESULT_SECONDS)
+        except StateError as error:
+            if precious and result.response.kind != "binary":  # better long than lost
+                text = jsons.as_text(result.response.data)
+                return Shown(result, result.response.data, Fitted(text), (f"shown whole: {error}",))
+            return replace(shown, notes=(*shown.notes, f"not kept: {error}"))
+        return replace(shown, handle=handle)
+
+    async def recall(
+        self, handle: str, selection: "Selection | None", offset: int, owner: str
+    ) -> Shown:
+        if (packed := await self._store.get(_key(owner, handle))) is None:
+            raise NotFoundError(
+                f"No result has that handle; one is kept for {limits.RESULT_SECONDS // 60} minutes "
+                "at most. Repeat the call if it only reads."
+            )
+        result = _unpacked(packed)
+        if result.response.kind == "binary":
+            text = base64.b64encode(result.response.data).decode()
+            return Shown(result, text, fit_text(text, self._budget, offset), ("as base64",), handle)
+        return replace(self._shown(result, selection, offset), handle=handle)
+
+    def _shown(self, result: Result, selection: "Selection | None", offset: int) -> Shown:
+        response = result.response
+        ignored = ("select ignored: the body is not JSON",) * bool(selection)
+        if response.kind == "empty":
+            return Shown(result, None, Fitted(""))
+        if response.kind == "text":
+            return Shown(
+                result, response.data, fit_text(response.data, self._budget, offset), ignored
+            )
+        if response.kind == "binary":
+            kind = media_types.essence(response.headers.get("content-type", ""))
+            is_image = kind in _IMAGE_TYPES and len(response.data) <= _LARGEST_IMAGE
+            return Shown(
+                result, response.data, Fitted(""), image=(kind, response.data) if is_image else None
+            )
+        value: Any = response.data
+        notes: list[str] = []
+        if selection:
+            try:
+                value = selection.apply(response.data)
+                notes = selection.doubts(response.data, value)
+            except ArgumentError as error:  # the call has happened, so its outcome must be told
+                return Shown(result, None, Fitted(""), (str(error),), select_failed=True)
+        try:
+            return Shown(result, value, fit_json(value, self._budget, offset), tuple(notes))
+        except RecursionError:
+            return Shown(
+                result, None, Fitted("null", shortened=True), ("nested too deeply to show",)
+            )
+
+
+def _key(owner: str, handle: str) -> str:
+    return f"result:{len(owner)}:{owner}:{handle}"
+
+
+def _packed(result: Result) -> bytes:
+    response = result.response
+    content = response.data if response.kind == "binary" else jsons.encode(response.data)
+    headers = {"content-type": response.headers.get("content-type", "")}
+    bare = replace(result, response=replace(response, data=content, headers=headers, url=""))
+    return msgspec.msgpack.encode(bare, enc_hook=float)
+
+
+def _unpacked(packed: bytes) -> Result:
+    result = msgspec.msgpack.decode(packed, type=Result)
+    response = result.response
+    if response.kind == "binary":
+        return result
+    return replace(result, response=replace(response, data=jsons.parse(response.data)))

@@ -1,0 +1,52 @@
+"""Finds the list that a response is about, inside whatever envelope it has."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+Path = tuple[str, ...]
+
+_ROW_NAMES = ("data", "items", "value", "results", "records", "nodes", "edges", "entries", "values")
+_NEVER_ROWS = ("errors", "warnings", "links", "included", "schemas")
+_OWN_IDS = ("id", "sid", "uuid", "gid")
+_DEEPEST = 4
+_WIDEST_ENVELOPE = 20
+
+
+def main_list(value: Any) -> Path | None:
+    """None if the value is one record, whatever lists that record holds."""
+    if isinstance(value, list):
+        return ()
+    found = list(_lists(value, ()))
+    return min(found, key=lambda candidate: candidate[0])[1] if found else None
+
+
+def value_at(value: Any, path: Path) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def replaced(value: Any, path: Path, part: Any) -> Any:
+    """A shallow copy with the part at `path` replaced."""
+    if not path:
+        return part
+    around = value if isinstance(value, dict) else {}
+    return around | {path[0]: replaced(around.get(path[0]), path[1:], part)}
+
+
+def _lists(value: Any, path: Path) -> Iterator[tuple[tuple[bool, int, int], Path]]:
+    if not isinstance(value, dict) or len(value) > _WIDEST_ENVELOPE or len(path) >= _DEEPEST:
+        return
+    metadata = value.get("metadata")
+    if any(key in value for key in _OWN_IDS) or (isinstance(metadata, dict) and "name" in metadata):
+        return
+    parts = [key for key, part in value.items() if isinstance(part, dict | list) and part]
+    for key, part in value.items():
+        if isinstance(part, list) and key not in _NEVER_ROWS:
+            has_records = any(isinstance(row, dict) for row in islice(part, 1))
+            is_named_record = "name" in value or "title" in value
+            if key in _ROW_NAMES or (not is_named_record and (has_records or len(parts) <= 2)):
+                yield (key not in _ROW_NAMES or not part, -len(part), len(path)), (*path, key)
+        elif len(parts) <= 3 or key == "_embedded":
+            yield from _lists(part, (*path, key))

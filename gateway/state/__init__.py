@@ -1,0 +1,1 @@
+"""Stores for short-lived state."""

@@ -1,0 +1,45 @@
+"""Search hits and tag lists."""
+
+from gateway.model.found import Found, Hit, TagPage
+from gateway.model.operation import Effect
+from gateway.model.prose import shorten
+
+_SUMMARY_LENGTH = 70
+# Long names and paths already say much, so their summaries give way.
+_LINE_LENGTH = 170
+_SHORTEST_SUMMARY = 30
+
+
+def heading(hit: Hit, summary_length: int) -> str:
+    summary = f" — {shorten(hit.summary, summary_length)}" if hit.summary else ""
+    marks = " [destructive]" * (hit.effect is Effect.DESTRUCTIVE) + " [deprecated]" * hit.deprecated
+    return f"{hit.name} {hit.method} {hit.path}{summary}{marks}"
+
+
+def hit_line(hit: Hit) -> str:
+    room = _LINE_LENGTH - len(hit.name) - len(hit.path)
+    line = heading(hit, max(min(room, _SUMMARY_LENGTH), _SHORTEST_SUMMARY))
+    line += f" (+{hit.similar} similar)" if hit.similar else ""
+    return line + (f"\n    {hit.why}" if hit.why else "")
+
+
+def found_text(found: Found, unavailable: list[str]) -> str:
+    lines = list(map(hit_line, found.hits))
+    if found.weak or not found.hits:
+        tags = f" Nearest tags: {', '.join(found.nearest_tags)}." if found.nearest_tags else ""
+        guesses = " Weak guesses:" if found.hits else ""
+        lines.insert(0, f"Nothing matches well; reword, or use list_by_tag.{tags}{guesses}")
+    if found.text_only:
+        lines.append(f"(full-text ranking: {found.text_only})")
+    return "\n".join(lines + unavailable)
+
+
+def tag_page_text(page: TagPage, unavailable: list[str]) -> str:
+    title = f"{page.tag}: {page.total} operations" if page.tag else f"{page.total} operations"
+    if page.pages > 1:
+        title += f", page {page.page} of {page.pages}"
+        title += f" (next: page={page.page + 1})" if page.page < page.pages else ""
+    lines = [title]
+    if page.tags:
+        lines.append("Tags: " + ", ".join(f"{name} {count}" for name, count in page.tags.items()))
+    return "\n".join([*lines, *map(hit_line, page.operations), *unavailable])
