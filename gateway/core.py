@@ -14,6 +14,7 @@ from gateway.config import Config
 from gateway.errors import ArgumentError, ConfigError
 from gateway.loader import Loader
 from gateway.model.caller import ANYONE, Answer, Ask, Caller
+from gateway.model.media import essence
 from gateway.model.operation import Effect
 from gateway.model.result import Result
 from gateway.model.store import Store
@@ -172,7 +173,8 @@ class Gateway:
         if response.kind != "binary" or self.file_root is None:
             return result
         try:
-            note = f"saved as {save(self.file_root, response.data, response.headers.get('content-type', ''))}"
+            kind = essence(response.headers.get("content-type", ""))
+            note = f"saved as {save(self.file_root, response.data, kind)}"
         except OSError as error:
             note = f"not saved: {error.strerror}"
         return replace(result, response=response.noting(note))

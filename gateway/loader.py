@@ -59,7 +59,9 @@ class Loader:
 
     def _load_one(self, source: Source, known: Api | None) -> Api | OpdexError:
         try:
-            compiled = cache.load(source, self._config.index_engine, known and known.compiled)
+            compiled = cache.load(
+                source, self._config.index_engine, known.compiled if known else None
+            )
             if known and compiled is known.compiled:
                 return known
             api = Api(source, compiled, qualified=len(self._sources) > 1)

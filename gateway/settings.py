@@ -12,7 +12,7 @@ from msgspec.structs import fields, replace
 
 from gateway import config as records
 from gateway import documents
-from gateway.config import ApiConfig, Auth, Config, strictest
+from gateway.config import ApiConfig, Auth, Config, Writes, strictest
 from gateway.errors import ConfigError, SourceError
 from gateway.model.suggest import did_you_mean
 from gateway.secrets import secrets_in
@@ -63,7 +63,7 @@ def checked(config: Config) -> Config:
 
 
 def camel_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """From Python's spelling of the keys to the file's. Names that the user chose stay as they are."""
+    """From Python's spelling of the keys to the file's. The user's own names stay."""
     result = {}
     for key, value in msgspec.to_builtins(dict(settings), enc_hook=os.fspath).items():
         if isinstance(value, dict) and key in ("auth", "response"):
@@ -196,7 +196,7 @@ def _inherit(own: ApiConfig, top: Config) -> ApiConfig:
         else:
             values[key] = shared if mine in (None, "", ()) else mine
     # The top level is a ceiling: --read-only must hold whatever an API's own entry says.
-    denied = "deny" if own.read_only or top.read_only else None
+    denied: Writes | None = "deny" if own.read_only or top.read_only else None
     values["writes"] = strictest(own.writes, top.writes, denied)
     values["no_validate"] = own.no_validate or top.no_validate
     return ApiConfig(**values)

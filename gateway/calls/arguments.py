@@ -38,7 +38,7 @@ def as_arguments(given: Any) -> dict[str, Any]:
         raise LimitError(f"The arguments are over {limit} MB. Send a large file by its `path`.")
     if given is not None and not isinstance(given, Mapping):
         raise ArgumentError("`arguments` must be an object of names and values.")
-    level = [given or {}]
+    level: list[Any] = [given or {}]
     for _ in range(limits.ARGUMENT_DEPTH):
         members = (part.values() if isinstance(part, dict) else part for part in level)
         if not (level := [m for part in members for m in part if isinstance(m, dict | list)]):

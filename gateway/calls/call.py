@@ -15,7 +15,7 @@ from gateway.model.signature import Signature
 
 
 class Call:
-    """Raises ArgumentError if the arguments are wrong. `url` replaces the address, for a next page."""
+    """Raises ArgumentError if the arguments are wrong. `url` is a next page's own address."""
 
     def __init__(
         self,
@@ -44,15 +44,18 @@ class Call:
 
     def _with_secret(self, secret: str) -> Request:
         """Fills the hidden parameters that the configured headers do not."""
-        values, config = self._values, self._signature.config
+        values = self._values
         for argument in self._signature.credentials if secret else ():
             parameter = argument.parameter
             if parameter is None and isinstance(values.body, dict):
                 values = replace(values, body=values.body | {argument.wire_name: secret})
-            elif parameter and parameter.name.lower() not in ("authorization", *config.headers):
-                if f"{parameter.name}=" not in self._server:
-                    values = replace(values, parameters=[*values.parameters, (parameter, secret)])
+            elif parameter and not self._is_supplied(parameter.name):
+                values = replace(values, parameters=[*values.parameters, (parameter, secret)])
         return self._request if values is self._values else self._built(values)
+
+    def _is_supplied(self, name: str) -> bool:
+        in_headers = name.lower() in ("authorization", *self._signature.config.headers)
+        return in_headers or f"{name}=" in self._server
 
     def _built(self, values: Values) -> Request:
         signature = self._signature

@@ -30,7 +30,7 @@ class Login(Protocol):
 
 class FixedLogin:
     def __init__(self, auth: Auth | None) -> None:
-        self._credential = auth and fixed_credential(auth)
+        self._credential = fixed_credential(auth) if auth else None
 
     async def credential(self) -> Credential | None:
         return self._credential

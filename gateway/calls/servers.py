@@ -33,9 +33,10 @@ class Servers:
                 "--base-url, or set `serverVariables`."
             )
         if not origin(url):
+            example = "https://HOST" + (url.rstrip("/") if url.startswith("/") else "")
             raise ConfigError(
                 f"The spec does not say which host serves the API (only {url!r}). The operator "
-                f"must pass --base-url, such as https://HOST{url.rstrip('/') if url[:1] == '/' else ''}."
+                f"must pass --base-url, such as {example}."
             )
         return url
 

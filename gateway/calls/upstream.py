@@ -44,7 +44,7 @@ class Upstream:
 
     def preview(self, build: Build, idempotency_header: str) -> Request:
         """The request as it would be sent, with secrets masked."""
-        credential = self.auth and fixed_credential(self.auth)
+        credential = fixed_credential(self.auth) if self.auth else None
         if self.auth and credential is None:
             credential = Credential("header", "authorization", f"Bearer {MASK}")
         request = authorized(build(MASK if self.auth else ""), self.config.headers, credential)

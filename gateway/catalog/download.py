@@ -1,4 +1,4 @@
-"""Downloads a description, revalidating a cached copy, which also serves when the network is down."""
+"""Downloads a description. A cached copy is revalidated, and serves when the network is down."""
 
 import hashlib
 import time
@@ -71,7 +71,10 @@ def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
             if not network.is_named(url, source.config):
                 network.require_public_host(url)
                 extensions["trace"] = network.PeerCheck(url).trace
-            sent = {k: v.encode() for k, v in (headers | (copy.conditions if copy else {})).items()}
+            sent = {
+                k.encode(): v.encode()
+                for k, v in (headers | (copy.conditions if copy else {})).items()
+            }
             options = network.client_options(source.config, with_certificate=is_home)
             with (
                 httpx2.Client(timeout=timeout, **options) as client,

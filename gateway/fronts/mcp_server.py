@@ -80,7 +80,7 @@ class McpFront:
 
 
 def mcp_tool(tool: Tool) -> types.Tool:
-    # Only what differs from the protocol's defaults is said, since clients show it all to the model.
+    # Only what differs from the protocol's defaults is said: it all costs tokens.
     hints: dict[str, Any] = {"read_only_hint": tool.effect is Effect.READ}
     if tool.effect is not Effect.READ:
         hints["destructive_hint"] = tool.effect is Effect.DESTRUCTIVE

@@ -29,7 +29,7 @@ class Credential(Struct, frozen=True):
 
 
 def completed(auth: Auth, schemes: Iterable[SecurityScheme]) -> Auth:
-    """Fills in from the spec what the settings leave out. Raises ConfigError if that is too little."""
+    """Fills in from the spec what the settings leave out. Raises ConfigError if neither says."""
     schemes = list(schemes)
     kind = auth.type or _implied_type(auth, {scheme.kind for scheme in schemes})
     auth = replace(auth, type=kind)

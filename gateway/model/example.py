@@ -103,7 +103,7 @@ def _text(shape: Shape) -> str:
     samples = (keywords.get("example"), *lenient(list, keywords.get("examples")))
     for sample in samples if "pattern" in keywords else ():
         is_plain = isinstance(sample, str) and sample.isprintable() and ".." not in sample
-        if is_plain and 1 < len(sample) <= _LONGEST_SAMPLE:
+        if is_plain and 1 < len(str(sample)) <= _LONGEST_SAMPLE:
             return str(sample)
     least, most = (lenient(int, keywords.get(key)) for key in ("minLength", "maxLength"))
     return "x" * most if 0 < most < 3 else "...".ljust(min(least, _LONGEST_SAMPLE), ".")

@@ -45,7 +45,8 @@ class Signature:
         media: Media | None = None,
     ) -> None:
         self.operation, self.schemas, self.info, self.config = operation, schemas, info, config
-        self.media = media or (operation.body and media_types.preferred(operation.body.media))
+        usual = media_types.preferred(operation.body.media) if operation.body else None
+        self.media = media or usual
         self.arguments: dict[str, Argument] = {}
         self.whole_body: Argument | None = None
         self.is_flat = False  # the body's properties are arguments

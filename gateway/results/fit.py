@@ -46,7 +46,7 @@ def fit_text(text: str, budget: ResponseBudget, offset: int = 0) -> Fitted:
 
 
 def fit_json(value: Any, budget: ResponseBudget, offset: int = 0) -> Fitted:
-    """`offset` counts the rows of the main list; else an object's keys, or a string's characters."""
+    """`offset` counts the main list's rows; else an object's keys, or a string's characters."""
     length = budget.max_length
     if isinstance(value, str):
         return _fit_string(value, length, offset)

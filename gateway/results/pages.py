@@ -28,7 +28,7 @@ async def with_pages(
     fetch: Fetch | None,
     wanted: int,
 ) -> Result:
-    """`fetch` is None for a write, which is never repeated. A later page's failure is not raised."""
+    """`fetch` is None for a write, which is not paged. A later page's failure is not raised."""
     page = opening = None if first.failed else read_page(first, signature, arguments, custom)
     if page is None or opening is None:
         return Result(first)

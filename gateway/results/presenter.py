@@ -1,4 +1,4 @@
-"""Selects from a result and fits it, keeping the whole under a handle where any of it is not shown."""
+"""Selects from a result and fits it. What is not shown is kept under a handle."""
 
 import base64
 import secrets
@@ -40,7 +40,7 @@ class Presenter:
     async def present(
         self, result: Result, selection: "Selection | None", owner: str, *, precious: bool
     ) -> Shown:
-        """`precious`: fetching it again would be costly or impossible, so a `select` keeps it too."""
+        """`precious`: it is costly or impossible to fetch again, so a `select` keeps it too."""
         shown = self._shown(result, None if result.response.failed else selection, 0)
         is_partly_shown = (
             shown.fitted.is_reduced or bool(shown.notes) or (precious and bool(selection))

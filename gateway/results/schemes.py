@@ -212,9 +212,10 @@ class _Reading:
             if stated is None and (last := self._number(_LAST_PAGE)) is not None:
                 stated = number - first + 1 < last
             # The size asked for may not be the size applied, but no earlier page was shorter.
-            if total is not None and count * (number - first + 1) >= total:
-                before = total
-            elif total is not None and (self._size() or 0) * (number - first) + count == total:
+            asked = self._size() or 0
+            if total is not None and (
+                count * (number - first + 1) >= total or asked * (number - first) + count == total
+            ):
                 before = total
             elif total is not None and number > first and (total - count) % (number - first):
                 stated = True if stated is None else stated  # no page size makes this the last
@@ -235,7 +236,7 @@ class _Reading:
         return stated, step
 
     def _is_short(self, count: int) -> bool:
-        """Whether so few rows prove the last page. An API may silently cap a size at a round one."""
+        """Whether so few rows prove the last page. An API may cap the size at a round one."""
         size = self._size()
         argument = self._argument(_SIZE)
         was_asked = argument is not None and _plain(argument.name) in self._given

@@ -22,9 +22,9 @@ from gateway.text.types import Detail, key_list, literal, type_text
 # The richest form whose argument lines stay within its length is used.
 _FORMS = (
     (Detail(enum_values=12, keys=6, optional_text=110, required_text=110), 330),
-    (Detail(enum_values=10, keys=4, optional_text=70, required_text=70), 600),
-    (Detail(enum_values=8, keys=3, optional_text=45, required_text=60), 1200),
-    (Detail(enum_values=6, keys=2, optional_text=30, required_text=50), 1300),
+    (Detail(enum_values=10, keys=4, optional_text=70, required_text=70), 520),
+    (Detail(enum_values=8, keys=3, optional_text=45, required_text=60), 1000),
+    (Detail(enum_values=6, keys=2, optional_text=32, required_text=50), 1750),
     (Detail(enum_values=5, keys=0, optional_text=0, required_text=50), 0),
 )
 _OPENED = Detail(enum_values=10_000, keys=0, optional_text=0, required_text=0)
@@ -216,7 +216,7 @@ def _opened(signature: Signature, field: str) -> list[str]:
     argument, rest = _step(roots, field, field)
     while rest:
         argument, rest = _step(_members(schemas, argument.schema), rest, field)
-    lines = [f"Type: {type_text(schemas, argument.schema, _OPENED)}"]
+    lines = [f"Type: {type_text(schemas, argument.schema, _OPENED).replace('{…}', 'object')}"]
     keywords = schemas.shapes(argument.schema)[0].keywords
     notes = [
         f"{key} {literal(keywords[key], 200)}" for key in ("default", *_BOUNDS) if key in keywords

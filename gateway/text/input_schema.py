@@ -1,4 +1,4 @@
-"""An operation's arguments as a tool's input schema, in the plain subset that all clients accept."""
+"""An operation's arguments as a tool's input schema, in a subset that all clients accept."""
 
 from typing import Any
 

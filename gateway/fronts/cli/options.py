@@ -16,7 +16,7 @@ _NAMED_SPEC = re.compile(r"([A-Za-z0-9][\w-]*)=(.+)")
 
 def _option(flags: str, help: str, metavar: str | None = None, **more: Any) -> Any:
     is_switch = metavar is None and "type" not in more
-    switch = {"is_flag": True, "default": None} if is_switch else {}
+    switch: dict[str, Any] = {"is_flag": True, "default": None} if is_switch else {}
     return click.option(*flags.split(), help=help, metavar=metavar, **switch, **more)
 
 
@@ -46,6 +46,7 @@ _SHARED = (
     _option("--timeout", "The time that one request may take (30000).", "MS"),
     _option("--max-retries", "Retries after a 429 or 5xx (3).", "N"),
     _option("--header -H", "A header for every call.", "'NAME: VALUE'", multiple=True),
+    _option("--idempotency-header", "The header in which writes get a key.", "NAME"),
     _option("--ca-bundle", "Trust these authorities, in place of the system's.", "PEM"),
     _option("--client-cert", "A TLS client certificate.", "PEM"),
     _option("--client-cert-key", "Its key, if that is a separate file.", "PEM"),

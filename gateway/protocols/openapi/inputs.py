@@ -22,6 +22,7 @@ _DEFAULT_STYLES: dict[Location, str] = {
 }
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _NOT_SCHEMA = frozenset({"name", "in", "required", "description", "collectionFormat", "style"})
+_TEXT = {"type": "string"}
 _SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
 
 
@@ -174,7 +175,7 @@ def _matched_to_path(path: str, parameters: list[Parameter]) -> list[Parameter]:
     others = [p for p in parameters if p.location != "path"]
     in_path = []
     for name in dict.fromkeys(map(placeholder_name, PLACEHOLDER.findall(path))):
-        known = declared.get(name) or Parameter(name, "path", True, style=Style("simple"))
+        known = declared.get(name) or Parameter(name, "path", True, _TEXT, style=Style("simple"))
         if known.name != name:
             known = Parameter(name, "path", True, known.schema, known.description, known.style)
         in_path.append(known)

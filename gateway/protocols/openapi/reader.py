@@ -85,7 +85,7 @@ class _Reader:
         return Operation(
             method=method,
             path=path,
-            effect=http_effect(method, path, identifier, summary or description),
+            effect=http_effect(method, path, identifier, summary, description),
             id=identifier,
             summary=summary,
             description=description,

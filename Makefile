@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := .venv/installed
+SERVERS := .tools/servers
+
+.PHONY: demo test test-live lint format constraints
+
+demo: $(INSTALLED)
+	$(BIN)/opdex demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n 2
+
+test-live: $(INSTALLED) $(SERVERS)/installed
+	PATH="$(CURDIR)/$(SERVERS)/bin:$$PATH" $(BIN)/pytest -q -m live
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# Pins what is installed now. CI installs with CONSTRAINTS=.ci/constraints.txt.
+constraints: $(INSTALLED)
+	$(BIN)/python -m pip freeze --exclude-editable > .ci/constraints.txt
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q $(if $(CONSTRAINTS),-c $(CONSTRAINTS)) -e '.[dev]'
+	touch $@
+
+$(SERVERS)/installed: tests/live/servers.txt
+	@command -v micromamba >/dev/null || { echo "Live tests get their servers with micromamba. Install it first." >&2; exit 1; }
+	micromamba create -q -y -p "$(CURDIR)/$(SERVERS)" -c conda-forge -f $<
+	touch $@

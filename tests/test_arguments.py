@@ -1,0 +1,179 @@
+"""Rules about arguments beyond those in data/wire.json."""
+
+import pytest
+
+from tests.support.specs import body, obj, op, param, ref, spec
+
+pytestmark = pytest.mark.anyio
+BINARY = {"type": "string", "format": "binary"}
+
+
+def posting(schema, media="application/json", *parameters, **more):
+    return spec({"/x": {"post": op("probe", *parameters, requestBody=body(schema, media))}}, **more)
+
+
+def getting(*parameters, path="/x", **more):
+    return spec({path: {"get": op("probe", *parameters)}}, **more)
+
+
+async def test_every_fault_is_named_at_once(connect, api):
+    schema = obj(["name"], name="string", size="integer", state={"enum": ["open", "closed"]})
+    async with connect(posting(schema)) as session:
+        reply = await session.invoke("probe", {"size": "big", "state": "Closed", "nmae": "x"})
+    assert reply.text == (
+        'Not sent: size must be integer, not "big". '
+        'state must be one of open, closed, not "Closed". Did you mean closed? '
+        "Unknown argument nmae. Did you mean name? Missing required: name."
+    )
+    assert not api.seen
+
+
+async def test_nested_mistakes_are_refused_but_unlisted_names_pass(connect, api):
+    schema = obj(
+        lines={"type": "array", "items": obj(["price"], price="string", quantity="integer")}
+    )
+    async with connect(posting(schema)) as session:
+        misspelt = await session.invoke("probe", {"lines": [{"price": "p", "quantitiy": 1}]})
+        missing = await session.invoke("probe", {"lines": [{"quantity": 1}]})
+        await session.invoke("probe", {"lines": [{"price": "p", "quantity": "2", "note": "n"}]})
+    assert "lines[0].quantitiy. Did you mean quantity?" in misspelt.text
+    assert "lines[0].price" in missing.text
+    assert [seen.json for seen in api.seen] == [
+        {"lines": [{"price": "p", "quantity": 2, "note": "n"}]}
+    ]
+
+
+async def test_text_is_coerced_where_only_the_empty_string_is_allowed(connect, api):
+    schema = obj(limit={"anyOf": [{"type": "integer"}, {"type": "string", "enum": [""]}]})
+    async with connect(posting(schema)) as session:
+        await session.invoke("probe", {"limit": "5"})
+        await session.invoke("probe", {"limit": ""})
+    assert [seen.json for seen in api.seen] == [{"limit": 5}, {"limit": ""}]
+
+
+async def test_a_body_that_names_its_subtype_takes_the_subtypes_properties(connect, api):
+    schema = obj(["@odata.type"], **{"@odata.type": "string", "name": "string"})
+    async with connect(posting(schema)) as session:
+        assert (await session.invoke("probe", {"bytes": "YQ=="})).is_error
+        await session.invoke("probe", {"name": "plain"})
+        await session.invoke("probe", {"@odata.type": "#file", "bytes": "YQ=="})
+    assert [s.json for s in api.seen] == [
+        {"name": "plain"},
+        {"@odata.type": "#file", "bytes": "YQ=="},
+    ]
+
+
+async def test_a_subtype_that_inherits_its_parents_choices_is_usable(connect, api):
+    schemas = {
+        "Pet": obj(["kind"], kind="string") | {"oneOf": [ref("Cat"), ref("Dog")]},
+        "Cat": {"allOf": [ref("Pet"), obj(["lives"], lives="integer")]},
+        "Dog": {"allOf": [ref("Pet"), obj(["tricks"], tricks="integer")]},
+    }
+    async with connect(posting(ref("Pet"), components={"schemas": schemas})) as session:
+        await session.invoke("probe", {"kind": "dog", "tricks": "3"})
+    assert api.seen[0].json == {"kind": "dog", "tricks": 3}
+
+
+async def test_no_validate_sends_what_a_wrong_spec_would_refuse(connect, api):
+    wrong = getting(param("state", enum=["a"]), param("needed", required=True))
+    async with connect(wrong, no_validate=True) as session:
+        await session.read("probe", {"state": "b", "other": 1})
+    assert api.seen[0].params == {"state": "b", "other": "1"}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "sent"),
+    [
+        ("/files/{+name}", "a/b c", "/files/a/b%20c"),
+        ("/files/{name+}", "/a/b", "/files/a/b"),
+        ("/f(name='{name}')", "it's", "/f(name='it%27%27s')"),
+        ("/files/{name}?acl", "a", "/files/a?acl"),
+        ("/files/{name}#variant", "%2e%2f", "/files/%252e%252f"),
+    ],
+)
+async def test_path_templates(connect, api, path, value, sent):
+    async with connect(getting(path=path)) as session:
+        await session.read("probe", {"name": value})
+    assert api.seen[0].target == sent
+
+
+async def test_one_value_serves_for_a_list_in_a_query(connect, api):
+    items = {"type": "string", "enum": ["id", "name"]}
+    joined = param("$select", type="array", items=items) | {"explode": False}
+    async with connect(getting(joined, param("tag", type="array"))) as session:
+        await session.read("probe", {"select": "id,name", "tag": "a,b"})
+    assert api.seen[0].query == [("$select", "id,name"), ("tag", "a,b")]
+
+
+async def test_a_parameter_with_a_media_type_is_sent_as_json(connect, api):
+    where = {
+        "name": "where",
+        "in": "query",
+        "content": {"application/json": {"schema": obj(a="integer")}},
+    }
+    async with connect(getting(where)) as session:
+        await session.read("probe", {"where": {"a": "1"}})
+    assert api.seen[0].params == {"where": '{"a":1}'}
+
+
+async def test_openapi_32_methods_and_whole_query_strings(connect, api):
+    form = {"application/x-www-form-urlencoded": {"schema": obj(a="integer", b="string")}}
+    item = {
+        "query": op("find", requestBody=body(obj(q="string"))),
+        "additionalOperations": {
+            "PURGE": op("drop", {"name": "qs", "in": "querystring", "content": form})
+        },
+    }
+    async with connect(spec({"/x": item}, openapi="3.2.0"), writes="allow") as session:
+        await session.read("find", {"q": "a"})
+        await session.invoke("drop", {"qs": {"a": 1, "b": "c d"}})
+    assert [(s.method, s.target, s.body) for s in api.seen] == [
+        ("QUERY", "/x", b'{"q":"a"}'),
+        ("PURGE", "/x?a=1&b=c%20d", b""),
+    ]
+
+
+async def test_accept_is_json_unless_chosen(connect, api):
+    responses = {"200": {"content": {"text/csv": {}, "application/json": {}}}}
+    async with connect(spec({"/x": {"get": op("probe", responses=responses)}})) as session:
+        await session.read("probe")
+        await session.read("probe", {"_accept": "text/csv"})
+        refused = await session.read("probe", {"_accept": "text/xml"})
+    assert [seen.headers["accept"] for seen in api.seen] == ["application/json", "text/csv"]
+    assert "text/csv" in refused.text
+
+
+async def test_uploads_keep_their_names_types_and_bytes(connect, api, tmp_path):
+    (tmp_path / "b.png").write_bytes(b"\x89PNG\0")
+    schema = obj(files={"type": "array", "items": BINARY}, meta=obj(a="integer"))
+    files = [{"filename": 'a"\r\n.txt', "text": "one"}, {"path": "b.png"}]
+    async with connect(posting(schema, "multipart/form-data"), file_root=tmp_path) as session:
+        await session.invoke("probe", {"files": files, "meta": {"a": 1}})
+    sent = api.seen[0].body
+    assert b'filename="a%22%0D%0A.txt"\r\nContent-Type: text/plain\r\n\r\none\r\n' in sent
+    assert b'filename="b.png"\r\nContent-Type: image/png\r\n\r\n\x89PNG\0\r\n' in sent
+    assert b'name="meta"\r\nContent-Type: application/json\r\n\r\n{"a":1}\r\n' in sent
+
+
+async def test_xml_is_taken_as_text_and_never_guessed_from_an_object(connect, api):
+    async with connect(posting(obj(a="string"), "application/xml")) as session:
+        assert "must be text" in (await session.invoke("probe", {"body": {"a": "b"}})).text
+        await session.invoke("probe", {"body": "<a>b</a>"})
+    assert [(s.headers["content-type"], s.body) for s in api.seen] == [
+        ("application/xml", b"<a>b</a>")
+    ]
+
+
+async def test_an_array_goes_as_json_patch(connect, api):
+    kinds = ("application/merge-patch+json", "application/json-patch+json")
+    patch = {"content": {kind: {"schema": {"type": "object"}} for kind in kinds}}
+    async with connect(spec({"/x": {"patch": op("probe", requestBody=patch)}})) as session:
+        await session.invoke("probe", {"body": [{"op": "remove", "path": "/a"}]})
+    assert api.seen[0].headers["content-type"] == "application/json-patch+json"
+
+
+async def test_arguments_may_come_as_json_text(connect, api):
+    async with connect() as session:
+        await session.read("list_items", '{"q": "a"}', select=None, pages="1")
+        assert "must be a JSON object" in (await session.read("list_items", "{q")).text
+    assert [seen.params for seen in api.seen] == [{"q": "a"}]

@@ -1,0 +1,116 @@
+"""The compiled catalog on disk, and downloads."""
+
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gateway import Config, Gateway, OpdexError, documents
+from gateway.demo.spec import document
+from tests.support.clients import OPDEX, run_cli
+from tests.support.mock_api import Answer, MockApi
+from tests.support.specs import ITEMS, op, spec
+
+
+def first_hit(location, query="list items", **options):
+    return (
+        Gateway(Config(spec=location, no_semantic=True, **options)).search(query).data.hits[0].name
+    )
+
+
+def catalogs(tmp_path):
+    return sorted((tmp_path / "cache/catalogs").iterdir())
+
+
+def test_a_warm_start_does_not_parse_even_a_moved_spec(write, monkeypatch):
+    first_hit(write(ITEMS))
+    monkeypatch.delattr(documents, "parse")
+    assert first_hit(write(ITEMS, "elsewhere/copy.json")) == "list_items"
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[::-1]])
+def test_damage_to_any_file_is_repaired(write, tmp_path, damage):
+    location = write(ITEMS)
+    first_hit(location)
+    for at in range(len(files := [p for p in (tmp_path / "cache").rglob("*") if p.is_file()])):
+        files = sorted(path for path in (tmp_path / "cache").rglob("*") if path.is_file())
+        damaged = damage(files[at].read_bytes())
+        files[at].unlink()
+        files[at].write_bytes(damaged)
+        assert first_hit(location) == "list_items", files[at]
+
+
+def test_processes_that_start_at_once_all_work(write, tmp_path):
+    location = write(document())
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(lambda _: run_cli("describe", "get_order", "-s", location), range(3)))
+    assert [(run.returncode, run.stdout[:9]) for run in runs] == [(0, "get_order")] * 3
+    assert len(catalogs(tmp_path)) == 1
+
+
+def test_superseded_and_unused_entries_are_pruned(write, tmp_path):
+    first_hit(write(ITEMS))
+    [unused] = catalogs(tmp_path)
+    os.utime(unused, (0, 0))
+    for version in range(5):
+        first_hit(write(spec({f"/v{version}": {"get": op("listItems")}}), "changing.json"))
+    assert len(catalogs(tmp_path)) == 2 and not unused.exists()
+
+
+def test_a_url_is_revalidated_and_serves_offline():
+    def respond(seen):
+        is_current = seen.headers.get("if-none-match") == '"v1"'
+        return Answer(b"", 304) if is_current else Answer(ITEMS, headers={"ETag": '"v1"'})
+
+    with MockApi(respond) as host:
+        url = f"{host.url}/spec.json"
+        assert [first_hit(url), first_hit(url)] == ["list_items"] * 2
+        assert [seen.headers.get("if-none-match") for seen in host.seen] == [None, '"v1"']
+        host.always(spec({"/new": {"get": op("listNewItems")}}))
+        assert first_hit(url) == "list_new_items"
+    assert first_hit(url) == "list_new_items"
+    with pytest.raises(OpdexError, match="cannot connect"):
+        first_hit(f"{host.url}/never-seen.json")
+
+
+def test_a_large_spec_compiles_in_its_own_process_and_reports_errors(write):
+    padding = {"x-padding": "x" * 3_000_000}
+    assert first_hit(write(ITEMS | padding)) == "list_items"
+    with pytest.raises(OpdexError, match="no usable operations"):
+        first_hit(write(spec({}) | padding))
+
+
+def test_an_unwritable_cache_folder_only_slows_the_start(write, monkeypatch, capsys):
+    monkeypatch.setenv(
+        "OPDEX_CACHE_DIR", write("a file, so nothing can be made below it") + "/cache"
+    )
+    assert first_hit(write(ITEMS)) == "list_items"
+    assert "cannot be written" in capsys.readouterr().err
+
+
+def test_a_full_disk_is_named_and_the_next_call_works(write, monkeypatch):
+    def no_space(*arguments):
+        raise OSError(28, "No space left on device")
+
+    gateway = Gateway(Config(spec=write(ITEMS | {"x-in": "no cache"}), no_semantic=True))
+    with monkeypatch.context() as full:
+        full.setattr("pathlib.Path.write_bytes", no_space)
+        with pytest.raises(OpdexError, match=r"No space left on device.*OPDEX_CACHE_DIR"):
+            gateway.search("items")
+    assert gateway.search("list items").data.hits[0].name == "list_items"
+
+
+def test_a_kill_during_indexing_leaves_nothing_that_misleads(write, tmp_path):
+    paths = {f"/things{n}": {"get": op(f"listThings{n}")} for n in range(8000)}
+    location = write(spec(paths | ITEMS["paths"]))
+    with subprocess.Popen([*OPDEX, "index", "--no-semantic", "-s", location]) as process:
+        while not list(tmp_path.glob("cache/catalogs/.draft-*/*/*")):
+            assert process.poll() is None, "it finished before it could be killed"
+        process.kill()
+    assert [path.name[:7] for path in catalogs(tmp_path)] == [".draft-"]
+    assert first_hit(location, "delete item") == "delete_item"
+
+
+def test_whoosh_can_be_selected(write):
+    assert first_hit(write(ITEMS), "list the itmes", index_engine="whoosh") == "list_items"

@@ -1,0 +1,158 @@
+"""The command line and the library, with the flags and config files that their users have."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import gateway
+from gateway import create_server
+from gateway.version import VERSION
+from tests.support.clients import Session, over_stdio, run_cli
+from tests.support.specs import ITEMS
+
+
+def test_browsing(write):
+    flags = ["--spec", write(ITEMS), "--no-semantic"]
+    assert run_cli("search", "list", "items", *flags).stdout.startswith("list_items GET /items\n")
+    assert run_cli(*flags, "tags").stdout == "5 operations\nTags: admin 1, items 4\n"
+    assert json.loads(run_cli("describe", "getItem", "--json", *flags).stdout)["example"] == {
+        "id": "..."
+    }
+    assert run_cli("index", *flags).stdout == "spec0: 5 operations indexed\n"
+    assert run_cli("-v").stdout == f"opdex {VERSION}\n"
+
+
+def test_calling(write, api):
+    flags = ["--spec", write(ITEMS), "--base-url", api.url]
+    api.always([{"id": 1}])
+    done = run_cli("call", "list_items", "q=a=b", "page=1", "--select", "[].id", "--json", *flags)
+    assert (json.loads(done.stdout)["body"], api.seen[0].params) == ([1], {"q": "a=b", "page": "1"})
+    api.always({"message": "no"}, 422)
+    failed = run_cli("call", "create_item", "name:=null", *flags)
+    assert (failed.returncode, api.seen[1].json) == (1, {"name": None})
+    assert failed.stdout.startswith("422") and failed.stdout.endswith('{"message":"no"}\n')
+    assert "must confirm" in run_cli("call", "delete_item", "id=1", *flags).stderr
+    assert len(api.seen) == 2
+
+
+def test_a_reduced_result_is_kept_in_a_file(write, api):
+    api.always({"id": 1, "text": "x" * 50_000})
+    done = run_cli("call", "create_item", "--spec", write(ITEMS), "--base-url", api.url)
+    with open(done.stderr.split(" is in ")[1].strip(), "rb") as kept:
+        assert len(json.load(kept)["text"]) == 50_000
+
+
+@pytest.mark.parametrize(
+    "command", ["search a", "tags", "describe get_item", "index", "call list_items"]
+)
+def test_commands_do_not_import_the_mcp_sdk(write, api, command):
+    flags = ["--spec", write(ITEMS), "--base-url", api.url, "--no-semantic"]
+    done = run_cli(*command.split(), *flags, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "gateway.core" in imported
+    assert not imported & {"mcp", "mcp_types"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "No API is given"),
+        (
+            "-s {spec} --auth-token $NOT_SET_ANYWHERE",
+            "NOT_SET_ANYWHERE, used in auth.token, is not set",
+        ),
+        ("-s {spec} --auth-type bearer", "needs --auth-token"),
+        ("-s {spec} -H nocolon", "'Name: value'"),
+        ("-s {spec} --timeout soon", "timeout"),
+        ("-s {spec} --base-url example.com", "must start with http"),
+        ("-c {typo}", "Did you mean maxRetries?"),
+        ("-s a={spec} -s b={spec} --auth-token t", "would reach the wrong one"),
+    ],
+)
+def test_bad_settings_are_explained(write, flags, message):
+    files = {"spec": write(ITEMS), "typo": write({"maxRetrys": 1})}
+    done = run_cli("tags", *(word.format(**files) for word in flags.split()))
+    assert done.returncode == 2 and message in done.stderr
+
+
+def test_serving_a_bad_spec_ends_in_failure(write):
+    done = run_cli("--spec", write("<html>"))
+    assert (done.returncode, done.stdout) == (1, "") and "HTML" in done.stderr
+
+
+@pytest.mark.anyio
+async def test_a_command_line_of_mcp_openapi(write, api, monkeypatch):
+    monkeypatch.setenv("API_KEY", "made-up-key-77")
+    line = (
+        f"-s {write(ITEMS)} --base-url {api.url} --prefix my --include listItems,getItem,/admin/* "
+        "--exclude getItem --timeout 5000 --max-retries 1 --transport stdio --port 3001 --server 0 "
+        "--license-key any --no-doc-warnings --auth-type api-key --auth-name X-API-Key "
+        "--auth-value $API_KEY --auth-in header -H X-A:1 --header X-B:2"
+    )
+    async with over_stdio(*line.split()) as client:
+        assert list(await Session(client).tools()) == [
+            "my_list_items",
+            "my_list_users",
+            "read_result",
+        ]
+        await Session(client).tool("my_list_items")
+    assert {"x-api-key": "made-up-key-77", "x-a": "1", "x-b": "2"}.items() <= api.seen[
+        0
+    ].headers.items()
+
+
+@pytest.mark.anyio
+async def test_a_config_file_of_mcp_openapi_yields_to_flags(write, api, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "made-up-token")
+    write(ITEMS, "conf/api.json")
+    config = {
+        "spec": "./api.json",
+        "baseUrl": api.url,
+        "prefix": "old",
+        "include": ["listItems"],
+        "auth": {"type": "bearer", "token": "$API_TOKEN"},
+        "timeout": 15000,
+        "maxRetries": 2,
+        "headers": {"X-A": "file", "X-B": "file"},
+        "dynamicDiscovery": True,
+        "noDocWarnings": True,
+        "licenseKey": "$UNSET_LICENSE_KEY",
+        "transforms": {"list_*": "data[].{id: id}"},
+        "response": {"maxLength": 50000, "arraySliceSize": 2, "maxDepth": 4},
+    }
+    api.always({"data": [{"id": n, "more": n} for n in range(3)]})
+    async with over_stdio(
+        "-c", write(config, "conf/c.json"), "--prefix", "new", "-H", "x-b: flag"
+    ) as client:
+        assert (await Session(client).tool("new_list_items")).body == [{"id": 0}, {"id": 1}]
+    wanted = {"authorization": "Bearer made-up-token", "x-a": "file", "x-b": "flag"}
+    assert wanted.items() <= api.seen[0].headers.items()
+
+
+def test_the_library(write):
+    document = ITEMS | {"servers": [{"url": "https://api.example.com"}]}
+    made = create_server(
+        spec=write(document), prefix="shop", auth={"type": "bearer", "token": "t"}, max_retries=0
+    )
+    assert (made.spec.title, made.spec.version, made.spec.servers) == (
+        "Test",
+        "1",
+        ["https://api.example.com"],
+    )
+    assert made.tools[0].name == "shop_list_items"
+    assert all(getattr(gateway, name) for name in gateway.__all__)
+    assert gateway.__all__ == ["Config", "Gateway", "OpdexError", "create_server"]
+
+
+def test_the_demo_runs_outside_the_checkout(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-m", "gateway", "demo"],
+        cwd=tmp_path,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count('"subject":"My parcel is late"') == 3 and "Saved: " in done.stdout
