@@ -1,8 +1,225 @@
-"""Which operation supplies each id that another one needs."""
+"""Which operation supplies each id that another one needs.
+
+A wrong hint misleads more than a missing one, so a doubt is settled by giving none.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import msgspec
 
 from gateway.catalog.api import Api
+from gateway.catalog.compiled import Compiled
+from gateway.model.operation import Operation, Schema
+from gateway.model.prose import snake_case
+from gateway.model.schema import Schemas
+
+_FILE = "links.msgpack"
+_PLACEHOLDER = re.compile(r"\{\+?([^{}]*)\}")
+_VERSION = re.compile(r"v?\d[\w.-]*|api|rest")
+_ID_NAME = re.compile(r"(?:(.*)_)?(?:[gs]?ids?|[gu]uids?)\d?(?:_or_\w+)?|id_(.+)")
+_SAYS_ID = re.compile(r"\b(?:[gs]?ids?|uuids?|identifiers?|the .?number.? of the)\b", re.I)
+_ROLE = re.compile(r"^(?:parent|default|source|target|destination|new|from|to|add|remove)_")
+_LISTING_WORD = re.compile(r"(?:^|_)(?:list|all|json|search|typeahead|hints)(?=_|$)")
+# Path segments that say whose things are listed, and do not make them another kind of thing.
+_OWNER = re.compile(r"(?:^|/)(?:me|my|self|user|users/\{\}|search|v\d[\w.]*)(?=/|$)", re.I)
+_DESCRIPTION_READ = 120
+_ANYTHING = ""  # the noun of a search that is not for one kind of thing
+
+Argument = tuple[str, bool]  # its name, and whether it is required
+
+
+class _Table(msgspec.Struct, array_like=True):
+    lists: dict[str, list[int]] = {}  # positions, by the noun for what they give
+    searches: dict[str, list[int]] = {}
+    arguments: dict[int, list[Argument]] = {}  # by position, the ids taken outside the path
+
+
+class Need(NamedTuple):
+    """An argument that takes an id."""
+
+    name: str
+    noun: str  # what it is the id of; empty where only its place in the path tells
+    is_required: bool
+    collection: tuple[str, ...] = ()  # in a path: the segments before it
+
+
+_tables: WeakKeyDictionary[Compiled, _Table] = WeakKeyDictionary()
 
 
 def suppliers(api: Api, position: int) -> dict[str, int]:
     """For each argument that takes an id, the position of the read that lists such ids."""
-    return {}
+    found: dict[str, int | None] = {}
+    for need in needs(api, position):
+        found.setdefault(need.name, lookup(api, position, need))
+    return {name: supplier for name, supplier in found.items() if supplier is not None}
+
+
+def needs(api: Api, position: int) -> Iterator[Need]:
+    """Those in the path come first, in its order."""
+    path = api.entries[position].path
+    segments = _segments(path)
+    for at, segment in enumerate(path.strip("/").split("/")):
+        if at and (placeholder := _PLACEHOLDER.match(segment)):
+            name, listed = placeholder[1], _listed_noun(segments[at - 1])
+            # A bare `id` or a short `orgId` takes its noun from the segment before it.
+            noun = listed if listed.startswith(noun_of(name)) else noun_of(name)
+            yield Need(name, noun if _is_id(name) else "", True, segments[:at])
+    for name, is_required in _table(api).arguments.get(position, ()):
+        yield Need(name, noun_of(name), is_required)
+
+
+def lookup(api: Api, position: int, need: Need, *, by_name: bool = False) -> int | None:
+    """`by_name` prefers a search, for someone who knows only what the thing is called."""
+    table = _table(api)
+    own = list(_listing(api, need.collection))[:1]
+    lists, searches = (
+        by.get(need.noun, []) if need.noun else [] for by in (table.lists, table.searches)
+    )
+    choices = [own, lists + searches]
+    if by_name and need.noun and "{}" not in need.collection:
+        choices = [searches, own, table.searches.get(_ANYTHING, []), lists]
+    nearest = (_nearest(api, position, need, positions) for positions in choices if positions)
+    return next((at for at in nearest if at is not None), None)
+
+
+def write(compiled: Compiled, operations: Sequence[Operation], kinds: Sequence[str]) -> None:
+    """Works out, at compile time, all that needs schemas or a pass over every operation."""
+    table = _Table()
+    for position, (entry, kind) in enumerate(zip(compiled.entries, kinds, strict=True)):
+        if kind in ("list", "search") and not entry.deprecated:
+            fixed = [part for part in entry.path.split("/") if part and "{" not in part]
+            noun = next(filter(None, map(_listed_noun, reversed(fixed[-2:]))), _ANYTHING)
+            by_noun = table.lists if kind == "list" else table.searches
+            by_noun.setdefault(noun, []).append(position)
+    if "user" not in table.lists:  # then the one user id to be had is the caller's own
+        own = [
+            at
+            for at, e in enumerate(compiled.entries)
+            if e.key.startswith("GET ") and e.path.endswith("/me")
+        ]
+        table.lists.update({"user": own} if own else {})
+    reader = _IdReader(compiled.schemas, {*table.lists, *table.searches} - {_ANYTHING})
+    found = enumerate(map(reader.arguments, operations))
+    table.arguments.update((position, arguments) for position, arguments in found if arguments)
+    (compiled.folder / _FILE).write_bytes(msgspec.msgpack.encode(table))
+
+
+class _IdReader:
+    """Finds the query parameters and body properties that take the id of something listed."""
+
+    def __init__(self, schemas: Schemas, nouns: Container[str]) -> None:
+        self._schemas, self._nouns = schemas, nouns
+        self._in_named_body = cache(lambda ref: self._in_body({"$ref": ref}))
+
+    def arguments(self, operation: Operation) -> list[Argument]:
+        found = [
+            (p.name, p.required)
+            for p in operation.parameters
+            if p.location == "query" and self._takes_id(p.name, p.schema, p.description)
+        ]
+        if operation.body and operation.body.media:
+            body = operation.body.media[0].schema
+            ref = body.get("$ref")
+            found += self._in_named_body(ref) if isinstance(ref, str) else self._in_body(body)
+        return found
+
+    def _in_body(self, body: Schema) -> list[Argument]:
+        properties = self._schemas.properties(body).items()
+        names = [name for name, schema in properties if self._takes_id(name, schema, "")]
+        return [(name, name in self._schemas.required(body)) for name in names]
+
+    def _takes_id(self, name: str, schema: Schema, description: str) -> bool:
+        if noun_of(name) not in self._nouns:
+            return False
+        schemas = self._schemas
+        said = (description or schemas.description(schema))[:_DESCRIPTION_READ]
+        if not (_is_id(name) or _SAYS_ID.search(said)) or schemas.is_read_only(schema):
+            return False
+        return any(
+            (value.allows("string") or value.allows("integer")) and not value.enum
+            for shape in schemas.shapes(schema)
+            for value in (schemas.shapes(shape.items) if shape.items else (shape,))
+        )
+
+
+def _listing(api: Api, collection: tuple[str, ...]) -> Iterator[int]:
+    """The lists whose path is exactly this."""
+    for at in _table(api).lists.get(_listed_noun(collection[-1]), ()) if collection else ():
+        path = api.entries[at].path
+        if path.rstrip("/").count("/") == len(collection) and _segments(path) == collection:
+            yield at
+
+
+def _nearest(api: Api, position: int, need: Need, positions: list[int]) -> int | None:
+    """The one that shares most of the operation's path, and does not stray from it."""
+    entry = api.entries[position]
+    own = need.collection or _segments(entry.path)
+    # What is listed at or under a write's own path is what is there already, not the choices.
+    sets_value = not need.collection and entry.method not in ("GET", "DELETE")
+    ranked: list[tuple[int, int, int, int]] = []
+    for at in positions:
+        path = api.entries[at].path
+        other = _segments(path)
+        if (
+            at == position
+            or f"{{{need.name}}}" in path
+            or (sets_value and own in (other, other[:-1]))
+        ):
+            continue
+        if len(other) > 1 and _listed_noun(other[-1]) == _ANYTHING:  # `teams/search`
+            other = other[:-1]
+        pairs = zip(own, other[:-1], strict=False)
+        shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        stray = _OWNER.sub("", "/".join(other[shared:-1]))
+        is_only_list = len(positions) == 1 and other[-1].endswith("s")
+        if not stray or (is_only_list and (need.collection or "{}" not in stray)):
+            ranked.append((-shared, len(other), len(ranked), at))
+    return min(ranked)[-1] if ranked else None
+
+
+@lru_cache(maxsize=1024)
+def _segments(path: str) -> tuple[str, ...]:
+    parts = path.removesuffix(".json").strip("/").split("/")
+    return tuple("{}" if part.startswith("{") else part for part in parts)
+
+
+@lru_cache(maxsize=1024)
+def _is_id(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(snake_case(name)))
+
+
+@lru_cache(maxsize=4096)
+def noun_of(name: str) -> str:
+    """`parent_team_id`, `idTeam` and `teams` all give `team`."""
+    words = snake_case(name)
+    if named := _ID_NAME.fullmatch(words):
+        words = named[1] or named[2] or ""
+    return _singular(_ROLE.sub("", words))
+
+
+@lru_cache(maxsize=4096)
+def _listed_noun(segment: str) -> str:
+    """`teams`, `Teams.json` and `teams.list` all give `team`."""
+    words = "" if _VERSION.fullmatch(segment) else snake_case(segment)
+    return _singular(_LISTING_WORD.sub("", words))
+
+
+def _singular(words: str) -> str:
+    """Only a key that both numbers share: `status` and `statuses` give `statu`."""
+    word = words.replace("_", "")
+    return word[:-1] + "i" if word.endswith("y") else word.rstrip("es")
+
+
+def _table(api: Api) -> _Table:
+    if (table := _tables.get(api.compiled)) is None:
+        try:
+            table = msgspec.msgpack.decode((api.compiled.folder / _FILE).read_bytes(), type=_Table)
+        except OSError:  # the cache was cleared while serving; hints are not worth a failure
+            table = _Table()
+        _tables[api.compiled] = table
+    return table

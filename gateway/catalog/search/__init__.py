@@ -1,1 +1,1 @@
-"""Joins the catalog to `indexes`: operations become documents, and ranked ids become hits."""
+"""Finds operations. `building` and `finder` are the ways in; docs/search.md has the stages."""

@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from gateway.catalog import links
 from gateway.catalog.compiled import Compiled
-from gateway.errors import ConfigError
+from gateway.catalog.search import facts, index, lexicon
+from gateway.catalog.search.documents import FIELDS, Documents
 from gateway.model.operation import Operation
-from indexes import engines
-from indexes.words import terms
+from indexes.table import TableBuilder
 
 
 def build_index(compiled: Compiled, operations: Sequence[Operation], engine: str) -> None:
-    try:
-        chosen = engines.engine(engine)
-    except ImportError:
-        raise ConfigError(
-            f"--index-engine {engine} needs its library: pip install 'opdex[{engine}]'."
-        ) from None
-    documents = [
-        terms(
-            f"{e.name} {e.summary} {e.summary} {e.path} {' '.join(e.tags)} {op.description[:300]}"
-        )
-        + terms(" ".join(parameter.name for parameter in op.parameters))
-        for e, op in zip(compiled.entries, operations, strict=True)
-    ]
-    chosen.write(compiled.folder / "terms", map(" ".join, documents))
-    vocabulary = sorted({term for document in documents for term in document})
-    (compiled.folder / "vocabulary").write_bytes("\n".join(vocabulary).encode())
+    """Raises ConfigError if the engine is not installed, and OSError if writing fails."""
+    write_terms = index.engine(engine).write
+    entries, schemas, folder = compiled.entries, compiled.schemas, compiled.folder
+    documents = Documents(entries, operations, schemas)
+    builder, texts = TableBuilder(FIELDS, lexicon.IGNORED), documents.texts()
+    for field in FIELDS:
+        builder.add(field, texts[field.name])
+    write_terms(folder / index.TERMS, builder.documents())
+
+    kinds = facts.kinds(entries, operations, schemas, documents)
+    links.write(compiled, operations, kinds)
+    table = builder.table()
+    vocabulary = builder.vocabulary(table, documents.acronyms())
+    # A heading's word has the row of its term's number. Each distinct passage follows.
+    rows = {word: row for row, word in enumerate(vocabulary.words[: vocabulary.prominent])}
+    passages = np.array([rows.setdefault(text, len(rows)) for text in documents.passages()], "u4")
+    arrays = {**table.arrays, **facts.facts(entries, operations, kinds, documents)}
+    index.write(folder, vocabulary, arrays | {"passage": passages}, list(rows))

@@ -1,57 +1,136 @@
-"""Searches the operations of several APIs as one list."""
+"""Searches several APIs as one list, and builds their vectors meanwhile."""
 
+import atexit
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from contextlib import suppress
 
-from rapidfuzz import fuzz, process
+import numpy as np
+from msgspec.structs import replace
 
+from gateway import log
 from gateway.catalog.api import Api
+from gateway.catalog.search import index, model
+from gateway.catalog.search.candidates import Candidates, View, gather
+from gateway.catalog.search.ranking import Ranking, fitted
+from gateway.errors import ConfigError, OpdexError
 from gateway.model.found import Found
-from indexes import engines
-from indexes.words import terms
+from gateway.model.prose import visible
+from indexes.encoder import Encoder
+
+Scope = Mapping[str, Sequence[int] | None]  # by API, the positions allowed; None for all
+_LONGEST_QUERY = 1000
+_EXIT_SECONDS = 3
+_LAST_LATIN = "\u024f"
+
+# Shutting down with a thread inside onnxruntime aborts the process, so exit waits for this lock.
+_embedding = threading.Lock()
+_exiting = threading.Event()
+
+
+@atexit.register
+def _stop_embedding() -> None:
+    _exiting.set()
+    _embedding.acquire(timeout=_EXIT_SECONDS)
 
 
 class Finder:
-    def __init__(self, apis: Sequence[Api], *, engine: str, semantic: bool) -> None:
-        self._apis, self._engine = apis, engine
-        self._opened = cache(self._open)
+    """Thread-safe. Nothing is opened until it is needed."""
 
-    def search(
-        self,
-        query: str,
-        scope: Mapping[str, Sequence[int] | None],
-        limit: int,
-        *,
-        explain: bool = False,
-    ) -> Found:
-        ranked = []
-        for api in (api for api in self._apis if api.name in scope):
-            reader, vocabulary = self._opened(api)
-            near = (
-                process.extractOne(term, vocabulary, scorer=fuzz.ratio, score_cutoff=80)
-                for term in terms(query[:500])
-            )
-            weights = {match[0]: 1.0 for match in near if match}
-            positions = scope[api.name]
-            best = reader.best(weights, limit if positions is None else len(api.entries))
-            if positions is not None:
-                allowed = set(positions)
-                best = [position for position in best if position in allowed]
-            ranked += [(rank, api.hit(position)) for rank, position in enumerate(best[:limit])]
-        hits = [hit for _, hit in sorted(ranked, key=lambda pair: pair[0])[:limit]]
-        return Found(hits, weak=not hits)
+    def __init__(self, apis: Sequence[Api], *, engine: str, semantic: bool) -> None:
+        self._apis = {api.name: api for api in apis}
+        self._engine, self._semantic = engine, semantic
+        self._encoder: Encoder | None = None
+        self._closed = threading.Event()
+        self._unready = "run `opdex index` to add vectors"
+        self._views: dict[tuple[str, bool], tuple[Sequence[int] | None, View]] = {}
+
+    def search(self, query: str, scope: Scope, limit: int, *, explain: bool = False) -> Found:
+        """Any text is a valid query. It never waits for a download or for vectors."""
+        candidates, text_only = self.candidates(query, scope, limit)
+        fusion = fitted("text" if text_only else "hybrid")
+        return replace(
+            Ranking(candidates, fusion, limit).found(explain=explain), text_only=text_only
+        )
+
+    def candidates(self, query: str, scope: Scope, limit: int) -> tuple[Candidates, str]:
+        """The first half of a search, and why it used no vectors, if so."""
+        text = visible(query[:_LONGEST_QUERY])
+        views = [self._view(api, scope[name]) for name, api in self._apis.items() if name in scope]
+        text_only = self._why_text_only(text, views)
+        return gather(text, views, None if text_only else self._encoder, limit), text_only
 
     def warm(self) -> None:
-        for api in self._apis:
-            self._opened(api)
+        """Opens the indexes and builds missing vectors. A failure is only logged."""
+        self._unready = "vectors are still being built"
+        try:
+            self._complete(lambda _done, _total: None, may_download=not model.is_supplied())
+        except (OpdexError, OSError) as error:
+            self._unready = "the search model is unavailable"
+            log.warning(f"Search ranks by full text only. {error}")
 
     def finish(self, progress: Callable[[int, int], None]) -> None:
-        self.warm()
+        """Blocks until the vectors are complete. Raises OpdexError if they cannot be."""
+        self._complete(progress, may_download=True)
 
     def close(self) -> None:
-        self._opened.cache_clear()
+        """Asks `warm` to stop. What it has built is kept for the next start."""
+        self._closed.set()
 
-    def _open(self, api: Api) -> tuple[engines.Reader, list[str]]:
-        folder = api.compiled.folder
-        vocabulary = (folder / "vocabulary").read_bytes().decode().split("\n")
-        return engines.engine(self._engine).read(folder / "terms"), vocabulary
+    def _complete(self, progress: Callable[[int, int], None], *, may_download: bool) -> None:
+        indexes = [index.opened(api, self._engine) for api in self._apis.values()]
+        if not self._semantic or self._should_stop():
+            return
+        if may_download:
+            model.download()
+        done, total = 0, sum(each.passage_count for each in indexes)
+        for each in sorted(indexes, key=lambda each: each.passage_count):
+            with _embedding:
+                if self._should_stop():
+                    return
+                self._encoder = self._encoder or model.load()
+                if each.vectors.finished() is None:
+                    try:
+                        for count in each.vectors.build(
+                            each.passages(), self._encoder, self._should_stop
+                        ):
+                            progress(done + count, total)
+                    except OSError as error:
+                        log.warning(
+                            f"Search vectors cannot be kept ({error.strerror or error}). Free "
+                            "some space, or set OPDEX_CACHE_DIR."
+                        )
+            progress(done := done + each.passage_count, total)
+
+    def _should_stop(self) -> bool:
+        return self._closed.is_set() or _exiting.is_set()
+
+    def _why_text_only(self, text: str, views: Sequence[View]) -> str:
+        if not self._semantic:
+            return "--no-semantic is set"
+        if any(view.index.vectors.finished() is None for view in views):
+            return self._unready
+        if not text.isascii() and _is_foreign(text):
+            return "the search model reads only English"
+        if self._encoder is None:
+            with suppress(ConfigError):
+                self._encoder = model.load()
+        return "" if self._encoder else "the search model is unavailable"
+
+    def _view(self, api: Api, positions: Sequence[int] | None) -> View:
+        key = api.name, positions is None
+        known_positions, view = self._views.get(key, (None, None))
+        if view is None or known_positions is not positions:
+            allowed = None
+            if positions is not None:
+                allowed = np.zeros(len(api.entries), bool)
+                allowed[list(positions)] = True
+            view = View(api, index.opened(api, self._engine), allowed)
+            self._views[key] = positions, view
+        return view
+
+
+def _is_foreign(text: str) -> bool:
+    """Mostly in another script, where one character says about as much as two Latin ones."""
+    letters = [letter for letter in text if letter.isalpha()]
+    return 3 * sum(letter > _LAST_LATIN for letter in letters) > len(letters)

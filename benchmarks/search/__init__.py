@@ -1,0 +1,1 @@
+"""Fits and measures search. See docs/search.md."""

@@ -1,0 +1,217 @@
+"""Gathers the operations that may answer a query, from one API or many, with their signals."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gateway.catalog.api import Api
+from gateway.catalog.search import lexicon
+from gateway.catalog.search.index import Index, rarity
+from gateway.catalog.search.query import Query, QueryReader
+from gateway.catalog.search.signals import Comparison, Meaning, Signals
+from indexes.arrays import Array, highest
+from indexes.encoder import Encoder
+from indexes.vectors import similarities
+from indexes.words import words
+
+_FROM_EACH_SOURCE = 50  # full text, and vectors
+_OF_ONE_FAMILY = 3
+_LARGE_API = 3000  # beyond this, families crowd a short list out
+_APIS_COMPARED = 5
+_VALUE_WEIGHT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The part of one API that may be searched."""
+
+    api: Api
+    index: Index
+    allowed: Array | None  # a mark for each position; None for all
+
+    def allows(self, position: int) -> bool:
+        return self.allowed is None or bool(self.allowed[position])
+
+    @cached_property
+    def family_sizes(self) -> Array:
+        return np.bincount(self.index.facts["family"], self.allowed).astype(np.int32)
+
+    @cached_property
+    def spellings(self) -> list[set[str]]:
+        """The sets of words, any one of which names the API."""
+        found = (
+            set(words(text)) for text in (self.api.name, self.api.title, self.api.title.lower())
+        )
+        distinctive = (
+            {w for w in each - lexicon.GENERIC_TITLE if not _is_version(w)} for each in found
+        )
+        return list(filter(None, distinctive))
+
+
+class Place(NamedTuple):
+    view: View
+    position: int
+
+
+@dataclass(frozen=True)
+class Candidates:
+    text: str
+    query: Query
+    views: Sequence[View]  # all that are in scope
+    named: Sequence[View]  # those that the query names
+    places: list[Place]
+    signals: Signals
+
+
+def gather(text: str, views: Sequence[View], encoder: Encoder | None, least: int) -> Candidates:
+    """With an encoder, every view's vectors must be finished. `least` is the hits wanted."""
+    said = {*words(text), *words(text.lower())}  # "GitHub" is one word or two
+    naming = {view: [each for each in view.spellings if each <= said] for view in views}
+    named = [view for view in views if naming[view]]
+    api_words = {word for view in named for each in naming[view] for word in each}
+    is_english = encoder.knows if encoder else lambda _: False
+    query = QueryReader([view.index.vocabulary for view in views], is_english, api_words).read(text)
+    if not query.terms or not views:
+        return Candidates(text, query, views, named, [], {})
+
+    meaning = _meaning(query, encoder) if encoder else None
+    cosines = {view: _cosines(view, meaning) for view in views} if meaning else {}
+    weights = _weights(query, views)
+    count = max(_FROM_EACH_SOURCE, 2 * least)
+    places: list[Place] = []
+    parts = []
+    for view in _likeliest(query, weights, views, named, cosines):
+        by_words = _thinned(view, _by_words(view, query, _depth(view, count)), count)
+        by_meaning = _by_meaning(view, cosines[view], count) if meaning else []
+        positions = np.array(_with_plainest(view, by_words + by_meaning), np.intp)
+        comparison = Comparison(query, weights, view.index, positions)
+        ranks = np.arange(len(positions))
+        part = comparison.words() | comparison.intent() | comparison.place()
+        part["words: BM25 rank"] = (ranks < len(by_words)) / (3 + ranks)
+        if meaning:
+            part |= comparison.meaning(meaning, _vectors(view))
+            part["meaning: cosine"] = cosines[view].take(positions)
+        places += (Place(view, position) for position in positions.tolist())
+        parts.append(part)
+    signals = parts[0]
+    if len(parts) > 1:
+        signals = {name: np.concatenate([part[name] for part in parts]) for name in signals}
+    if meaning and places:
+        signals["meaning: behind the best"] = (
+            signals["meaning: cosine"] - signals["meaning: cosine"].max()
+        )
+    return Candidates(text, query, views, named, places, signals)
+
+
+def _meaning(query: Query, encoder: Encoder) -> Meaning:
+    vector, by_word = encoder.query(query.sentence)
+    return Meaning(vector, np.array([by_word.get(term.word, vector) for term in query.terms]).T)
+
+
+def _vectors(view: View) -> Array:
+    vectors = view.index.vectors.finished()
+    assert vectors is not None
+    return vectors
+
+
+def _cosines(view: View, meaning: Meaning) -> Array:
+    """By position; -1 where it is not allowed."""
+    first = view.index.vocabulary.prominent
+    rows = view.index.facts["passage"] - first
+    values = similarities(_vectors(view)[first:], meaning.vector).take(rows)
+    return values if view.allowed is None else np.where(view.allowed, values, np.float32(-1))
+
+
+def _weights(query: Query, views: Sequence[View]) -> Array:
+    """Rarity is judged over all the APIs together, which makes their scores comparable."""
+    counts = np.zeros(len(query.terms), np.float32)
+    for at, term in enumerate(query.terms):
+        spellings = [match for match, strength in term.matches.items() if strength > 0.9]
+        counts[at] = sum(max(map(v.index.vocabulary.count, spellings), default=0) for v in views)
+    weights = rarity(counts, sum(view.index.size for view in views))
+    weights[[term.is_value for term in query.terms]] *= _VALUE_WEIGHT
+    shares: Array = weights / weights.sum()
+    return shares
+
+
+def _likeliest(
+    query: Query,
+    weights: Array,
+    views: Sequence[View],
+    named: Sequence[View],
+    cosines: Mapping[View, Array],
+) -> Sequence[View]:
+    """The few APIs that are worth a close look."""
+    if len(views) <= _APIS_COMPARED:
+        return views
+
+    def promise(view: View) -> float:
+        is_prominent = view.index.vocabulary.is_prominent
+        known = [
+            max(
+                (strength for match, strength in t.matches.items() if is_prominent(match)),
+                default=0,
+            )
+            for t in query.terms
+        ]
+        return float(
+            weights @ known + (3 * cosines[view].max() if cosines else 0) + 9 * (view in named)
+        )
+
+    # Without vectors the first look tells less, and the second costs less.
+    return sorted(views, key=promise, reverse=True)[: _APIS_COMPARED * (1 if cosines else 2)]
+
+
+def _depth(view: View, count: int) -> int:
+    return count * (3 if view.index.size > _LARGE_API else 1)
+
+
+def _by_words(view: View, query: Query, count: int) -> list[int]:
+    weights: dict[str, float] = {}
+    for term in query.terms:
+        for match, strength in term.matches.items():
+            if match in view.index.vocabulary.numbers:
+                weight = strength**2 * (_VALUE_WEIGHT if term.is_value else 1)
+                weights[match] = max(weight, weights.get(match, 0))
+    asked = count
+    while weights:
+        found = view.index.terms.best(weights, asked)
+        allowed = (
+            found if view.allowed is None else np.compress(view.allowed[found], found).tolist()
+        )
+        if len(allowed) >= count or len(found) < asked:
+            return allowed[:count]
+        asked *= 4
+    return []
+
+
+def _by_meaning(view: View, cosines: Array, count: int) -> list[int]:
+    nearest = highest(cosines, _depth(view, count))
+    return _thinned(view, nearest[cosines[nearest] > -1].tolist(), count)
+
+
+def _thinned(view: View, positions: list[int], count: int) -> list[int]:
+    if view.index.size <= _LARGE_API:
+        return positions
+    seen: Counter[int] = Counter()
+    kept = []
+    for position, family in zip(
+        positions, view.index.facts["family"][positions].tolist(), strict=True
+    ):
+        seen[family] += 1
+        if seen[family] <= _OF_ONE_FAMILY:
+            kept.append(position)
+    return kept[:count]
+
+
+def _with_plainest(view: View, positions: list[int]) -> list[int]:
+    plainest = filter(view.allows, view.index.facts["plainest"][positions].tolist())
+    return list(dict.fromkeys([*positions, *plainest]))
+
+
+def _is_version(word: str) -> bool:
+    return word.removeprefix("v").isdigit()

@@ -1,0 +1,178 @@
+"""The text that search knows an operation by.
+
+Large specs repeat themselves, so most of the work is done once for each distinct text.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
+
+from gateway.model.operation import Effect, Entry, Operation, Schema
+from gateway.model.prose import clean
+from gateway.model.schema import Schemas
+from indexes.table import Field
+from indexes.words import words
+
+T = TypeVar("T")
+FIELDS = (
+    Field("summary", 14, is_heading=True, repeats=2),
+    Field("name", 12, is_heading=True),
+    Field("path", 14, is_heading=True),
+    Field("tail", 6, is_heading=True),  # the path's last fixed segment
+    Field("tags", 6, is_heading=True),
+    Field("description", 40),
+    Field("inputs", 48),  # names of parameters and body properties, and their enum values
+    Field("notes", 64, repeats=0),  # what is said of those
+    Field("outputs", 40, repeats=0),
+)
+PLACEHOLDER = re.compile(r"\{[^{}]*\}")
+_VERSION = re.compile(r"v?\d[\w.-]*")
+_ID_PART = re.compile(r"[^\W_]+")
+_DESCRIPTION_READ, _NOTE_READ = 600, 100
+_MOST_PROPERTIES, _MOST_CHOICES = 60, 12
+_PASSAGE_PROSE, _PASSAGE_NAMES = 120, 12
+
+
+class _Inputs(NamedTuple):
+    names: str
+    notes: str
+
+
+class Documents:
+    def __init__(
+        self, entries: Sequence[Entry], operations: Sequence[Operation], schemas: Schemas
+    ) -> None:
+        self._entries, self._operations, self._schemas = entries, operations, schemas
+        self._spaced = cache(lambda chunk: " ".join(words(chunk)))
+        self._clean = cache(clean)
+        self._compounds = self._find_compounds()
+        segment = cache(self._segment)
+        self.paths = [list(filter(None, map(segment, e.path.split("/")))) for e in entries]
+        self.tails = [path[-1] if path else "" for path in self.paths]
+        self.names = [self._words_of(_ID_PART.findall(entry.id)) for entry in entries]
+        self._descriptions = [self._clean(op.description[:_DESCRIPTION_READ]) for op in operations]
+        body, outputs = once_per_ref(self._body), once_per_ref(self._result)
+        self._inputs = [self._inputs_of(op, body(body_schema(op))) for op in operations]
+        self._outputs = [outputs(op.response) for op in operations]
+
+    def texts(self) -> dict[str, list[str]]:
+        """By field, its text in each operation."""
+        return {
+            "summary": [entry.summary for entry in self._entries],
+            "name": self.names,
+            "path": [" ".join(path) for path in self.paths],
+            "tail": self.tails,
+            "tags": [" ".join(entry.tags) for entry in self._entries],
+            "description": self._descriptions,
+            "inputs": [inputs.names for inputs in self._inputs],
+            "notes": [inputs.notes for inputs in self._inputs],
+            "outputs": self._outputs,
+        }
+
+    def passages(self) -> list[str]:
+        """What is embedded: what an operation does, and the fields that it reads or sets."""
+        sentence = cache(lambda text: self._words_of(text.split()))
+        listed = cache(lambda text: ", ".join(map(self._spaced, text.split()[:_PASSAGE_NAMES])))
+        found = []
+        for at, entry in enumerate(self._entries):
+            prose = self._descriptions[at].removeprefix(entry.summary).lstrip(". ")
+            names = self._outputs[at] if entry.effect is Effect.READ else self._inputs[at].names
+            action = sentence(entry.summary) or self.names[at] or entry.method
+            place = " ".join(self.paths[at][-2:])
+            found.append(f"{action}. {place}. {prose[:_PASSAGE_PROSE]} {listed(names)}")
+        return found
+
+    def acronyms(self) -> dict[str, str]:
+        phrases = Counter(tail for tail in self.tails if 1 <= tail.count(" ") <= 3)
+        rarest_first = reversed(phrases.most_common())
+        return {"".join(word[0] for word in text.split()): text for text, _ in rarest_first}
+
+    def _words_of(self, chunks: list[str]) -> str:
+        return " ".join(filter(None, map(self._spaced, chunks)))
+
+    def _find_compounds(self) -> dict[str, str]:
+        """Paths often run together words that ids keep apart: `cronjobs`, `listCronJob`."""
+        segments = set(chain.from_iterable(entry.path.split("/") for entry in self._entries))
+        in_paths = {word for segment in segments for word in self._spaced(segment).split()}
+        found = {}
+        for chunk in sorted(set(_ID_PART.findall(" ".join(entry.id for entry in self._entries)))):
+            parts = self._spaced(chunk).split()
+            for size in (2, 3, 4):
+                for at in range(len(parts) - size + 1):
+                    joined = "".join(run := parts[at : at + size])
+                    for form in (joined, joined + "s", joined + "es", joined[:-1] + "ies"):
+                        if form in in_paths and len(form) > 6:
+                            found[form] = " ".join([*run[:-1], form[len(joined) - len(run[-1]) :]])
+        return found
+
+    def _segment(self, segment: str) -> str:
+        """The words of a path segment, without placeholders or versions."""
+        fixed = PLACEHOLDER.sub(" ", segment.partition("(")[0]).removesuffix(".json")
+        if _VERSION.fullmatch(fixed):
+            return ""
+        return " ".join(self._compounds.get(word, word) for word in self._spaced(fixed).split())
+
+    def _inputs_of(self, operation: Operation, body: _Inputs) -> _Inputs:
+        names, notes = [body.names], [body.notes]
+        for parameter in operation.parameters:
+            if parameter.location == "query":
+                notes.append(self._clean(parameter.description[:_NOTE_READ]))
+            elif parameter.location != "path":
+                continue
+            names.append(parameter.name)
+            if "enum" in parameter.schema or "$ref" in parameter.schema:
+                names.append(self._choices(parameter.schema))
+        return _Inputs(" ".join(names), " ".join(notes))
+
+    def _body(self, schema: Schema) -> _Inputs:
+        schemas = self._schemas
+        properties = self._properties(schema, envelope=2)
+        writable = {name: p for name, p in properties.items() if not schemas.is_read_only(p)}
+        notes = (self._clean(schemas.description(p)[:_NOTE_READ]) for p in writable.values())
+        names = chain(writable, map(self._choices, writable.values()))
+        return _Inputs(" ".join(names), " ".join(notes))
+
+    def _result(self, schema: Schema) -> str:
+        return " ".join([ref_of(schema).rpartition("/")[2], *self._properties(schema, envelope=5)])
+
+    def _properties(self, schema: Schema, envelope: int = -1) -> dict[str, Schema]:
+        """An object with at most `envelope` properties may be a wrapper, so theirs are added."""
+        shape = self._schemas.shapes(schema)[0]
+        if shape.items:
+            shape = self._schemas.shapes(shape.items)[0]
+        found = dict(islice(shape.properties.items(), _MOST_PROPERTIES))
+        if len(found) <= envelope:
+            for part in shape.properties.values():
+                found |= self._properties(part)
+        return found
+
+    def _choices(self, schema: Schema) -> str:
+        values = self._schemas.shapes(schema)[0].enum[:_MOST_CHOICES]
+        return " ".join(value for value in values if isinstance(value, str))
+
+
+def body_schema(operation: Operation) -> Schema:
+    return operation.body.media[0].schema if operation.body and operation.body.media else {}
+
+
+def ref_of(schema: Schema) -> str:
+    """The named schema that this is, or is a list of."""
+    items = schema.get("items")
+    ref = (items if isinstance(items, dict) else schema).get("$ref")
+    return ref if isinstance(ref, str) else ""
+
+
+def once_per_ref(read: Callable[[Schema], T]) -> Callable[[Schema], T]:
+    known: dict[str, T] = {}
+
+    def remembering(schema: Schema) -> T:
+        if not isinstance(ref := schema.get("$ref") if schema else "", str):
+            return read(schema)
+        if ref not in known:
+            known[ref] = read(schema)
+        return known[ref]
+
+    return remembering

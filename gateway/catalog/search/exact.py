@@ -1,0 +1,157 @@
+"""Queries that spell out an operation: its id, its path or a URL, exactly or nearly."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import chain
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from gateway.catalog.api import Api
+from gateway.model.operation import Entry
+from indexes.arrays import Array, highest
+
+_ADDRESS = re.compile(
+    r"(?:(get|put|post|patch|delete|head|options)\s+)?"
+    r"(?:\w+://[^/\s]*)?(?=[^\s?#]*/)([^\s?#]+)\S*(?:\s+HTTP/[\d.]+)?",
+    re.I,
+)
+_IDENTIFIER = re.compile(r"\w[_.:/-]+\w|[a-z][A-Z]")
+_HASHED_NAME = re.compile(r".*_[0-9a-f]{6}")
+_NOT_LETTER = re.compile(r"[\W_]+")
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|^:\w+$|^<.*>$")
+_BASE = re.compile(r"v?\d[\w.-]*|api|rest|beta|.*\.(com|net|org|io)")
+_SEGMENTS_KEPT, _LONGEST_PATH, _PATHS_COMPARED = 8, 24, 60
+_NEAR = 88  # of 100
+_SKIP = 0.45  # the cost of a segment that only one side has; one that agrees gains 1
+_MISSPELT = 0.8  # the gain for a segment that nearly agrees
+_WHOLE = 3.0  # the gain for being exactly the operation's path
+
+
+class Address(NamedTuple):
+    method: str
+    segments: list[str]
+
+
+def keys(entries: Sequence[Entry]) -> dict[str, Array]:
+    """Hashes, by position, with which a query's few possible matches are found at once."""
+    hashed = cache(_segment_hash)
+
+    @cache
+    def row(path: str) -> list[int]:
+        found = list(filter(None, map(hashed, path.split("/"))))[-_SEGMENTS_KEPT:]
+        return found + [0] * (_SEGMENTS_KEPT - len(found))
+
+    segments = np.fromiter(chain.from_iterable(row(entry.path) for entry in entries), np.uint16)
+    names = [zlib.crc32(entry.name.replace("_", "").encode()) for entry in entries]
+    return {"names": np.array(names, np.uint32), "segments": segments.reshape(len(entries), -1)}
+
+
+def identifier(query: str) -> str:
+    """The query, if it looks like an operation's id."""
+    text = query.strip("`'\" ").removesuffix("()")
+    return text if " " not in text and _IDENTIFIER.search(text) else ""
+
+
+def by_id(text: str, api: Api, names: Array) -> list[int]:
+    """In any case, with any separators, and with or without the API's prefixes."""
+    if _HASHED_NAME.fullmatch(text) and (found := api.named(text)):
+        return found
+    bare = _squashed(text.removeprefix(f"{api.name}__"))
+    spellings = {bare, bare.removeprefix(_squashed(api.config.prefix))}
+    hashes = [zlib.crc32(spelling.encode()) for spelling in spellings]
+    alike = np.flatnonzero((names == hashes[0]) | (names == hashes[-1])).tolist()
+    return [at for at in alike if _squashed(api.entries[at].name) in spellings]
+
+
+def likeness(text: str, entry: Entry) -> float:
+    """How nearly the text is the operation's id, from 0 to 1; 0 unless it is very near."""
+    return fuzz.ratio(_squashed(text), _squashed(entry.id or entry.name), score_cutoff=_NEAR) / 100
+
+
+def address(query: str) -> Address | None:
+    if not (found := _ADDRESS.fullmatch(query.strip("`'\" "))):
+        return None
+    return Address((found[1] or "").upper(), [unquote(s) for s in _split(found[2])][:_LONGEST_PATH])
+
+
+def by_address(
+    asked: Address, api: Api, segments: Array, allowed: Array | None
+) -> dict[int, float]:
+    """The operations with a path like it, and how well each fits."""
+    is_asked = np.zeros(2**16, np.int8) - 1
+    is_asked[[_segment_hash(segment) for segment in asked.segments]] = 2
+    is_asked[0] = 0
+    overlap = is_asked.take(segments).sum(axis=1)
+    if allowed is not None:
+        overlap[~allowed] = -2 * _SEGMENTS_KEPT
+    base = {part for url in (*api.info.servers, api.config.base_url) for part in _split(url)}
+    fits = {}
+    for at in highest(overlap, _PATHS_COMPARED).tolist():
+        entry = api.entries[at]
+        template = _split(entry.path.partition("#")[0].partition("?")[0])[-_LONGEST_PATH:]
+        if overlap[at] >= 0 and (fit := _fit(asked.segments, template, base)) > 0:
+            is_meant = entry.method == (asked.method or "GET")
+            fits[at] = fit + is_meant * (0.3 if asked.method else 0.1)
+    return fits
+
+
+def _fit(asked: list[str], template: list[str], base: set[str]) -> float:
+    """The score of the best alignment of the two paths' segments."""
+    extra = len(asked) - len(template)
+    if extra >= 0 and all(part in base or _BASE.fullmatch(part) for part in asked[:extra]):
+        agreements = list(map(_agreement, asked[extra:], template))
+        if min(agreements, default=-1) >= 0 and _MISSPELT not in agreements:
+            return _WHOLE + sum(agreements)
+    skips = [0.1 if _BASE.fullmatch(part) else _SKIP for part in template]
+    row = [-sum(skips[:n]) for n in range(len(template) + 1)]
+    for segment in asked:
+        cost = 0 if segment in base or _BASE.fullmatch(segment) else _SKIP
+        above, row = row, [row[0] - cost]
+        for n, part in enumerate(template):
+            row.append(
+                max(above[n] + _agreement(segment, part), above[n + 1] - cost, row[n] - skips[n])
+            )
+        if template and template[-1].endswith("}"):  # a file's path or a ref may hold slashes
+            row[-1] = max(row[-1], above[-1] - 0.1)
+    return row[-1]
+
+
+@lru_cache(maxsize=4096)
+def _agreement(asked: str, part: str) -> float:
+    is_blank = bool(_PLACEHOLDER.fullmatch(asked))
+    if _PLACEHOLDER.fullmatch(part):
+        return 0.1 if is_blank else 0
+    if asked == part:
+        return 1
+    if "{" in part:
+        start, *_, end = _PLACEHOLDER.split(part) * 2
+        if len(asked) > len(start + end) and asked.startswith(start) and asked.endswith(end):
+            return 0.9
+    is_near = _plain(asked) == _plain(part) or fuzz.ratio(asked, part, score_cutoff=80)
+    return _MISSPELT if is_near and not is_blank else -2 * _SKIP
+
+
+def _split(path: str) -> list[str]:
+    return [part.removesuffix(".json") for part in path.lower().split("/") if part]
+
+
+def _plain(segment: str) -> str:
+    """Without what is easily misremembered: a namespace, separators, a plural ending."""
+    name = segment.lower().removesuffix(".json").partition("(")[0].partition(":")[0]
+    return _squashed(name.rpartition(".")[2] if name.count(".") > 1 else name).rstrip("es")
+
+
+def _segment_hash(segment: str) -> int:
+    """0 for what is no evidence: a placeholder or a version."""
+    if not segment or segment[0] in "{:<" or _BASE.fullmatch(segment):
+        return 0
+    return zlib.crc32(_plain(segment.partition("#")[0]).encode()) & 0xFFFF or 1
+
+
+def _squashed(text: str) -> str:
+    return _NOT_LETTER.sub("", text).lower()

@@ -1,0 +1,218 @@
+"""Turns candidates into the list that is shown.
+
+Each operation has a chance of being wanted. The fitted scores share out 1; an exact id, an
+operator's phrase or a hit's need for an id adds to that.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from rapidfuzz import fuzz
+
+from gateway.catalog import links
+from gateway.catalog.search import exact, lexicon
+from gateway.catalog.search.candidates import Candidates, Place
+from gateway.model.found import Found, Hit
+from indexes.arrays import highest
+from indexes.fusion import Fusion, probabilities
+from indexes.words import stem, words
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+_NAMED_API_BONUS = 6.0  # in logits
+_EXACT, _NEARLY_EXACT, _ALIAS = 10.0, 2.0, 3.0
+# The share of a hit's chance that passes to its lookup, by what the query gives in place of an id.
+_NEEDS_LOOKUP = {"name": 0.5, "nothing": 0.06, "id": 0.01}
+_LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
+_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.002
+_CROWD = 6  # a family of this many is collapsed
+_SHOWN_OF_CROWD = 2
+_WEAK_HITS, _NEAREST_TAGS = 3, 4
+# About one answerable query in a hundred falls below these.
+_LEAST_WORDING, _LEAST_LIKENESS = 0.14, 0.245
+
+
+@cache
+def fitted(mode: str) -> Fusion:
+    """The weights for "hybrid" or "text"."""
+    return Fusion.from_plain(msgspec.json.decode(WEIGHTS_FILE.read_bytes())[mode])
+
+
+class Ranking:
+    def __init__(self, candidates: Candidates, fusion: Fusion, limit: int) -> None:
+        self._candidates, self._fusion, self._limit = candidates, fusion, limit
+        self._chances: dict[Place, float] = {}
+        self._rows: dict[Place, int] = {}
+        self._notes: dict[Place, str] = {}
+        self._values = np.zeros(0)
+        if candidates.places:
+            self._score()
+        for place, chance, note in (*self._spelt_out(), *self._aliased()):
+            self._add(place, chance, note)
+        self._is_weak = max(self._chances.values(), default=0) <= 1 and _is_weak(candidates)
+
+    def found(self, *, explain: bool = False) -> Found:
+        if self._is_weak:
+            return self._guesses(explain)
+        self._add_lookups()
+        return Found(self._hits(self._best_first(), self._limit, explain))
+
+    def _score(self) -> None:
+        candidates = self._candidates
+        self._values = np.array([candidates.signals[s] for s in self._fusion.signals], "f").T
+        scores = self._fusion.scores(self._values)
+        if candidates.named:
+            scores += [_NAMED_API_BONUS * (p.view in candidates.named) for p in candidates.places]
+        chances = probabilities(scores)
+        self._rows = {
+            candidates.places[row]: row for row in highest(chances, len(chances)).tolist()
+        }
+        self._chances = dict(zip(self._rows, np.sort(chances)[::-1].tolist(), strict=True))
+
+    def _add(self, place: Place, chance: float, note: str) -> None:
+        if place.view.allows(place.position):
+            self._chances[place] = self._chances.get(place, 0) + chance
+            self._notes.setdefault(place, note)
+
+    def _best_first(self) -> list[Place]:
+        return sorted(self._chances, key=self._chances.__getitem__, reverse=True)
+
+    def _spelt_out(self) -> Iterator[tuple[Place, float, str]]:
+        text, views = self._candidates.text, self._candidates.views
+        if name := exact.identifier(text):
+            for view in views:
+                for position in exact.by_id(name, view.api, view.index.facts["names"]):
+                    yield Place(view, position), _EXACT * 2, "its id"
+            near = {p: exact.likeness(name, p.view.api.entries[p.position]) for p in self._rows}
+            if best := max(near.values(), default=0):
+                chance = _EXACT if best == 1 else _NEARLY_EXACT
+                yield from ((p, chance, "nearly its id") for p in near if near[p] == best)
+        if address := exact.address(text):
+            fits = {
+                Place(view, position): fit
+                for view in views
+                for position, fit in exact.by_address(
+                    address, view.api, view.index.facts["segments"], view.allowed
+                ).items()
+            }
+            best = max(fits.values(), default=0)
+            for place, fit in fits.items():
+                yield place, _EXACT * 0.001 ** (best - fit), "its path"
+
+    def _aliased(self) -> Iterator[tuple[Place, float, str]]:
+        views = [view for view in self._candidates.views if view.api.aliases]
+        asked = _content_terms(self._candidates.text) if views else ()
+        for view in views:
+            for position, phrases in view.api.aliases.items():
+                fit, phrase = max(((_overlap(asked, p), p) for p in phrases), default=(0, ""))
+                if fit:
+                    yield Place(view, position), _ALIAS * fit, f'the alias "{phrase}"'
+
+    def _add_lookups(self) -> None:
+        query = self._candidates.query
+        gives = "name" if query.names_something else "id" if query.gives_id else "nothing"
+        said = {links.noun_of(term.word) for term in query.terms}
+        best = [(place, self._chances[place]) for place in self._best_first()[:_HITS_LOOKED_UP]]
+        for place, chance in best:
+            api, passed_on = place.view.api, _NEEDS_LOOKUP[gives] * min(chance, 1)
+            if passed_on < _NEGLIGIBLE:
+                break
+            for need, share in _needs(place, said, by_name=gives == "name"):
+                supplier = links.lookup(api, place.position, need, by_name=gives == "name")
+                if supplier is not None:
+                    note = f"supplies {need.name} for {api.tool_name(place.position)}"
+                    self._add(Place(place.view, supplier), passed_on * share, note)
+        if best:
+            self._chances[best[0][0]] += _HITS_LOOKED_UP  # a lookup never displaces the answer
+
+    def _hits(self, places: list[Place], limit: int, explain: bool) -> list[Hit]:
+        shown: list[tuple[Place, tuple[str, int], int]] = []
+        members: Counter[tuple[str, int]] = Counter()
+        for place in places:
+            if len(shown) >= limit:
+                break
+            number = int(place.view.index.facts["family"][place.position])
+            family, size = (place.view.api.name, number), int(place.view.family_sizes[number])
+            if size < _CROWD or members[family] < _SHOWN_OF_CROWD or self._chances[place] > 1:
+                members[family] += 1
+                shown.append(
+                    (place, family, size if size >= _CROWD and members[family] == 1 else 0)
+                )
+        return [
+            place.view.api.hit(
+                place.position,
+                similar=size and size - members[family],
+                why=self._why(place) if explain else "",
+            )
+            for place, family, size in shown
+        ]
+
+    def _guesses(self, explain: bool) -> Found:
+        places = self._best_first()
+        tags: defaultdict[str, float] = defaultdict(float)
+        for view, position in places:
+            for tag in view.api.entries[position].tags[:1]:
+                tags[tag] += self._chances[Place(view, position)]
+        in_heading = self._candidates.signals.get("words: in a heading", np.zeros(0))
+        worded = [
+            p for p in places[:_WEAK_HITS] if p not in self._rows or in_heading[self._rows[p]]
+        ]
+        hits = self._hits(worded, self._limit, explain)
+        return Found(
+            hits, weak=True, nearest_tags=sorted(tags, key=lambda tag: -tags[tag])[:_NEAREST_TAGS]
+        )
+
+    def _why(self, place: Place) -> str:
+        parts = [self._notes[place]] if place in self._notes else []
+        if (row := self._rows.get(place)) is not None:
+            shares = self._fusion.contributions(self._values, row).tolist()
+            groups: dict[str, list[tuple[float, str]]] = {}
+            for signal, share in zip(self._fusion.signals, shares, strict=True):
+                group, _, detail = signal.partition(": ")
+                groups.setdefault(group, []).append((share, detail))
+            for group, members in groups.items():
+                total = sum(share for share, _ in members)
+                _, chief = max(members) if total >= 0 else min(members)
+                parts.append(f"{group} {total:+.1f} ({chief})")
+        return "; ".join(parts)
+
+
+def _needs(place: Place, said: set[str], *, by_name: bool) -> Iterator[tuple[links.Need, float]]:
+    """The ids that a hit may have to look up, given the nouns said, and how likely each is."""
+    needs = list(links.needs(place.view.api, place.position))
+    if by_name:  # "the Legal group" needs looking up, wherever its id then goes
+        needs += [links.Need(noun, noun, False) for noun in sorted(said - {n.noun for n in needs})]
+    deepest = max((len(need.collection) for need in needs), default=0)
+    for need in needs:
+        if need.is_required:
+            yield need, _LESS_LIKELY if 0 < len(need.collection) < deepest else 1
+        elif need.noun in said:
+            yield need, _LESS_LIKELY
+
+
+def _is_weak(candidates: Candidates) -> bool:
+    """Whether even the best candidates match poorly. Their scores only give an order."""
+    if not candidates.places:
+        return True
+    wording = candidates.signals["words: by prominence"]
+    if (cosines := candidates.signals.get("meaning: cosine")) is None:
+        return bool(wording.max() < _LEAST_WORDING)
+    return bool((cosines + 0.3 * wording).max() < _LEAST_LIKENESS)
+
+
+def _content_terms(text: str) -> tuple[str, ...]:
+    said = words(text)
+    return tuple({stem(word) for word in [w for w in said if w not in lexicon.IGNORED] or said})
+
+
+def _overlap(asked: tuple[str, ...], phrase: str) -> float:
+    """1 for the same terms. A phrase that is whole within a longer query still counts for much."""
+    terms = _phrase_terms(phrase)
+    shared = sum(any(fuzz.ratio(a, term, score_cutoff=80) for a in asked) for term in terms)
+    return (shared / len(terms)) ** 4 * min(shared / len(asked), 1) ** 0.5 if shared else 0
+
+
+_phrase_terms = cache(_content_terms)  # the operator's phrases are few
