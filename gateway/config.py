@@ -95,6 +95,12 @@ class ApiConfig(Section, frozen=True):
     aliases: dict[str, tuple[str, ...]] = {}
     paging: dict[str, Paging] = {}
 
+    @property
+    def named_addresses(self) -> tuple[str, ...]:
+        """The URLs that the operator wrote, as opposed to those that a spec supplies."""
+        logins = (self.auth.token_url, self.auth.device_url) if self.auth else ()
+        return (self.spec, self.base_url, str(self.server), *logins, *self.trusted_origins)
+
 
 class Config(ApiConfig, frozen=True):
     apis: dict[str, ApiConfig] = {}

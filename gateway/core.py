@@ -1,6 +1,7 @@
 """`Gateway` joins the catalog, the call path and results. It knows nothing of MCP."""
 
 import os
+from collections.abc import Coroutine
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,11 +12,13 @@ from gateway import log, settings
 from gateway.catalog import review
 from gateway.catalog.catalog import Catalog
 from gateway.config import Config
-from gateway.errors import ArgumentError, ConfigError
+from gateway.errors import ArgumentError, ConfigError, OpdexError
 from gateway.loader import Loader
 from gateway.model.caller import ANYONE, Answer, Ask, Caller
+from gateway.model.journal import Journal
 from gateway.model.media import essence
 from gateway.model.operation import Effect
+from gateway.model.request import Response
 from gateway.model.result import Result
 from gateway.model.store import Store
 from gateway.secrets import Secrets
@@ -25,6 +28,9 @@ from gateway.text import listings
 if TYPE_CHECKING:  # these are imported on first use: `opdex describe` needs none of them
     from gateway.invoker import Invoker
     from gateway.results.presenter import Presenter
+    from gateway.results.select import Selection
+    from gateway.runs import Run
+    from gateway.sandbox import Sandbox
 
 HITS = 8
 _MOST_HITS = 50
@@ -126,6 +132,31 @@ class Gateway:
             await self.presenter.present(result, selection, caller.name, precious=precious)
         )
 
+    async def run_script(
+        self,
+        code: str,
+        *,
+        dry_run: bool = False,
+        caller: Caller = ANYONE,
+        ask: Ask | None = None,
+        journal: Journal | None = None,
+    ) -> Answer:
+        """`journal` is that of an earlier attempt, which ended in `ConsentNeeded`."""
+        from gateway.runs import Run
+
+        run = Run(self.catalog, self.invoker, caller, ask, journal or Journal(), dry_run=dry_run)
+        printed: list[str] = []
+
+        async def work() -> Any:
+            value = await self._sandbox.run(code, run.call, run.journal, printed)
+            return (
+                {"printed": "".join(printed), "value": value}
+                if printed and value is not None
+                else value
+            )
+
+        return await self._finished(run, work(), None, caller, printed)
+
     async def read_result(
         self, handle: str, *, select: str | None = None, offset: int = 0, caller: Caller = ANYONE
     ) -> Answer:
@@ -144,6 +175,8 @@ class Gateway:
             self.loader.current.close()
         if "invoker" in vars(self):
             await self.invoker.close()
+        if "_sandbox" in vars(self):
+            await self._sandbox.close()
         await self.store.close()
 
     @cached_property
@@ -157,6 +190,41 @@ class Gateway:
         from gateway.results.presenter import Presenter
 
         return Presenter(self.store, self.config.response)
+
+    @cached_property
+    def _sandbox(self) -> "Sandbox":
+        from gateway.sandbox import Sandbox
+
+        return Sandbox()
+
+    async def _finished(
+        self,
+        run: "Run",
+        work: Coroutine[Any, Any, Any],
+        selection: "Selection | None",
+        caller: Caller,
+        printed: list[str],
+    ) -> Answer:
+        """A run's answer, which says what it wrote whether or not it succeeded."""
+        from gateway.text.results import result_answer
+
+        try:
+            value, failure = await run.drive(work), ""
+        except OpdexError as error:
+            value, failure = None, self.secrets.mask(str(error))
+        output = "".join(printed).rstrip()
+        is_text = value is None and bool(output or failure)
+        response = Response(
+            status=0,
+            reason=failure or ("Dry run" if run.dry_run else "Done"),
+            kind="text" if is_text else "json",
+            data=output if is_text else value,
+            failed=bool(failure),
+            notes=(f"{run.calls} calls", *run.report()),
+        )
+        return result_answer(
+            await self.presenter.present(Result(response), selection, caller.name, precious=True)
+        )
 
     def _unavailable(self, caller: Caller) -> list[str]:
         failures = self.catalog.failures.items()

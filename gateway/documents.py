@@ -3,6 +3,7 @@
 import gc
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,7 +25,7 @@ def decode(data: bytes, name: str) -> str:
         raise SourceError(f"{name}, line {line}: not valid UTF-8. Save it as UTF-8.") from None
 
 
-def parse(data: bytes, name: str) -> Any:
+def parse(data: bytes, name: str, *, unique_keys: bool = False) -> Any:
     """The content decides the format, never the file's extension."""
     text = decode(data, name)
     if not text or text.isspace():
@@ -34,17 +35,24 @@ def parse(data: bytes, name: str) -> Any:
     try:
         with collector_paused():
             if _JSON_START.match(text):
-                return _parse_json(text, name)
+                return _parse_json(text, name, unique_keys)
             from gateway.yaml12 import parse_yaml
 
-            return parse_yaml(text, name)
+            return parse_yaml(text, name, unique_keys=unique_keys)
     except RecursionError:
         raise SourceError(f"{name} is nested too deeply to read.") from None
 
 
-def _parse_json(text: str, name: str) -> Any:
+def _parse_json(text: str, name: str, unique_keys: bool) -> Any:
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        [(key, uses)] = Counter(key for key, _ in pairs).most_common(1) or [("", 0)]
+        if uses > 1:
+            raise SourceError(f"{name}: {key} is given twice; keep one.")
+        return dict(pairs)
+
     try:
-        return msgspec.json.decode(text)
+        value = msgspec.json.decode(text)
+        return json.loads(text, object_pairs_hook=checked) if unique_keys else value
     except msgspec.DecodeError as error:
         offset = _BYTE_OFFSET.search(str(error))
         line = text.encode().count(b"\n", 0, int(offset[1]) if offset else None) + 1

@@ -73,6 +73,13 @@ class Invoker:
             first, signature, arguments, custom, fetch if is_read else None, order.pages
         )
 
+    def upstream(self, api: Api, caller: Caller) -> Upstream:
+        upstream = self._upstreams.get(api.name)
+        if upstream is None or upstream.info is not api.info:
+            upstream = Upstream(api.config, api.info, self._secrets, previous=upstream)
+            self._upstreams[api.name] = upstream
+        return upstream
+
     async def close(self) -> None:
         while self._upstreams:
             await self._upstreams.popitem()[1].close()
@@ -93,15 +100,8 @@ class Invoker:
 
     def _call(self, order: Order, arguments: Mapping[str, Any], url: str = "") -> Call:
         signature = order.api.signature(order.position)
-        return Call(self._upstream(order), signature, order.effect, arguments, self._file_root, url)
-
-    def _upstream(self, order: Order) -> Upstream:
-        api = order.api
-        upstream = self._upstreams.get(api.name)
-        if upstream is None or upstream.info is not api.info:
-            upstream = Upstream(api.config, api.info, self._secrets, previous=upstream)
-            self._upstreams[api.name] = upstream
-        return upstream
+        upstream = self.upstream(order.api, order.caller)
+        return Call(upstream, signature, order.effect, arguments, self._file_root, url)
 
     async def _send(self, order: Order, call: Call) -> Response:
         if self._in_flight >= limits.CALLS_AT_ONCE:

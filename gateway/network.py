@@ -65,8 +65,7 @@ def explain(error: Exception) -> str:
 
 def is_named(url: str, config: ApiConfig) -> bool:
     """Whether the operator's own settings name the URL's host."""
-    named = (config.spec, config.base_url, str(config.server), *config.trusted_origins)
-    return _host(url) in {_host(address) for address in named if origin(address)}
+    return _host(url) in {_host(address) for address in config.named_addresses if origin(address)}
 
 
 def _host(url: str) -> str:

@@ -15,6 +15,7 @@ from gateway import documents
 from gateway.config import ApiConfig, Auth, Config, Writes, strictest
 from gateway.errors import ConfigError, SourceError
 from gateway.model.suggest import did_you_mean
+from gateway.model.urls import origin
 from gateway.secrets import secrets_in
 
 _VARIABLE = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
@@ -42,7 +43,8 @@ class Source(msgspec.Struct, frozen=True):
 
 def load_config(path: str | None, overrides: Mapping[str, Any]) -> Config:
     """`overrides` has the file's shape, and wins over it."""
-    return to_config(_merged(_read_file(Path(path).expanduser()) if path else {}, overrides))
+    in_file = _tidied(_read_file(Path(path).expanduser())) if path else {}
+    return to_config(_merged(in_file, _tidied(dict(overrides))))
 
 
 def to_config(settings: Mapping[str, Any]) -> Config:
@@ -53,7 +55,14 @@ def to_config(settings: Mapping[str, Any]) -> Config:
         if unknown := re.search(r"unknown field `(.*?)`", message):
             sections = records.Section.__subclasses__() + ApiConfig.__subclasses__()
             known = {field.encode_name for section in sections for field in fields(section)}
-            message += "." + did_you_mean(unknown[1], known, 1)
+            inner = re.sub("^auth(.)", lambda match: f"auth: {{{match[1].lower()}", unknown[1])
+            message += (
+                f". Write {inner}: …}}."
+                if inner != unknown[1]
+                else "." + did_you_mean(unknown[1], known, 1)
+            )
+        elif "Expected `str" in message:
+            message += ". Put the value in quotes."
         raise ConfigError(f"Bad setting: {message} (see docs/configuration.md)") from None
 
 
@@ -94,7 +103,7 @@ def sources(config: Config) -> list[Source]:
 
 def source_name(location: str, taken: Mapping[str, Any]) -> str:
     """A name for a source that was given none: its file's, or else its host's."""
-    parts = urlsplit(location)
+    parts = urlsplit(location if origin(location) else "")
     stem = Path(parts.path if parts.netloc else location).name.partition(".")[0]
     if parts.hostname and stem in ("", "openapi", "swagger", "spec", "graphql", "api"):
         stem = parts.hostname.removeprefix("api.").partition(".")[0]
@@ -204,13 +213,17 @@ def _inherit(own: ApiConfig, top: Config) -> ApiConfig:
 
 def _read_file(path: Path) -> dict[str, Any]:
     try:
-        settings = documents.parse(path.read_bytes(), str(path))
+        settings = documents.parse(path.read_bytes(), str(path), unique_keys=True)
     except OSError as error:
         raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
     except SourceError as error:
         raise ConfigError(str(error)) from None
     if not isinstance(settings, dict):
         raise ConfigError(f"{path} must hold an object of settings, such as `spec`.")
+    if settings.keys() & {"openapi", "swagger", "mcpServers"}:
+        raise ConfigError(
+            f"{path} is a spec or a chat client's config. --config takes opdex's own settings."
+        )
     settings.pop("$schema", None)
     _anchor_paths(settings, path.absolute().parent)
     return settings
@@ -232,6 +245,8 @@ def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
         if isinstance(known, dict) and isinstance(value, dict):
             other_kind = key == "auth" and known.get("type") not in (None, value.get("type"))
             value = value if other_kind and "type" in value else _merged(known, value)
+        elif key == "exclude" and isinstance(known, list) and isinstance(value, list):
+            value = known + value  # adding one guard must not lift another
         result[key] = value
     return result
 

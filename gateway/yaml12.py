@@ -33,13 +33,17 @@ _SCALARS: dict[str, Any] = {
 }
 
 
-def parse_yaml(text: str, name: str) -> Any:
+def parse_yaml(text: str, name: str, *, unique_keys: bool) -> Any:
     try:
-        root = yaml.compose(text, _Loader)
-        return None if root is None else _Builder(name).value(root, 0)
+        roots = (root for root in yaml.compose_all(text, _Loader) if root.value != "")
+        values = [_Builder(name, unique_keys).value(root, 0) for root in roots]
+        if len(values) > 1:
+            raise SourceError(f"{name} holds several YAML documents. Keep only one.")
+        return values[0] if values else None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SourceError(f"{name}{line}: invalid YAML: {error.problem}.") from None
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        raise SourceError(f"{name}{line}: invalid YAML: {cause}.") from None
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
         raise SourceError(f"{name}, line {number}: invalid YAML: {error.reason}.") from None
@@ -48,8 +52,9 @@ def parse_yaml(text: str, name: str) -> Any:
 class _Builder:
     """Turns nodes into JSON values: keys stay as written (`200`, `1.10`), and tags are ignored."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, unique_keys: bool) -> None:
         self._name = name
+        self._unique_keys = unique_keys
         self._built: dict[int, tuple[Any, int]] = {}  # by node: its value and expanded size
         self._size = 0
         self._from_aliases = 0
@@ -80,6 +85,7 @@ class _Builder:
 
     def _mapping(self, node: yaml.Node, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        written: dict[str, yaml.Node] = {}
         for key, item in node.value:
             value = self.value(item, depth)
             if key.tag == _TAG + "merge":
@@ -88,10 +94,23 @@ class _Builder:
                         raise self._error(key, "only mappings can be merged with <<")
                     result = merged | result
             elif isinstance(key, yaml.ScalarNode):
-                result[key.value] = value
+                if self._unique_keys and key.value in written:
+                    raise self._error(key, f"{key.value} is given twice; keep one")
+                result[key.value], written[key.value] = value, item
             else:
                 raise self._error(key, "a key must be plain text; quote it")
+        if result.get("type") == "string":
+            # Under a string schema, `1.10` and `007` are text that someone forgot to quote.
+            result |= {
+                k: _as_written(written[k], result[k]) for k in written.keys() & {"default", "enum"}
+            }
         return result
 
     def _error(self, node: yaml.Node, cause: str) -> SourceError:
         return SourceError(f"{self._name}, line {node.start_mark.line + 1}: {cause}.")
+
+
+def _as_written(node: yaml.Node, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_written(*pair) for pair in zip(node.value, value, strict=True)]
+    return node.value if isinstance(value, int | float) else value

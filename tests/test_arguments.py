@@ -177,3 +177,184 @@ async def test_arguments_may_come_as_json_text(connect, api):
         await session.read("list_items", '{"q": "a"}', select=None, pages="1")
         assert "must be a JSON object" in (await session.read("list_items", "{q")).text
     assert [seen.params for seen in api.seen] == [{"q": "a"}]
+
+
+FORM = "application/x-www-form-urlencoded"
+FREE = {"type": "object"}
+PETS = {
+    "Pet": obj(["kind"], kind="string", name="string")
+    | {"discriminator": {"propertyName": "kind", "mapping": {"cat": "#/components/schemas/Cat"}}},
+    "Cat": {"allOf": [ref("Pet"), obj(["lives"], lives="integer")]},
+}
+PET = posting(ref("Pet"), components={"schemas": PETS})
+
+
+def offering(method="post", **schemas):
+    kinds = {
+        "json": "application/json",
+        "form": FORM,
+        "multipart": "multipart/form-data",
+        "text": "text/plain",
+        "png": "image/png",
+        "jpeg": "image/jpeg",
+        "patch": "application/json-patch+json",
+    }
+    content = {kinds[name]: {"schema": schema} for name, schema in schemas.items()}
+    return spec({"/x": {method: op("probe", requestBody={"content": content})}})
+
+
+@pytest.mark.parametrize(
+    ("document", "arguments", "kind", "sent"),
+    [
+        (
+            offering(form=obj(m=FREE)),
+            {"m": {"filename": "a", "text": "b"}},
+            FORM,
+            b"m[filename]=a&m[text]=b",
+        ),
+        (
+            offering(form=obj(a={"anyOf": [{"type": "array"}, {"enum": [""]}]})),
+            {"a": []},
+            FORM,
+            b"a=",
+        ),
+        (offering("patch", patch=FREE), {"body": [{"op": "a"}]}, "json-patch", b'[{"op":"a"}]'),
+        (
+            offering("patch", json=FREE, patch=FREE),
+            {"body": [{"op": "a"}]},
+            "json-patch",
+            b'[{"op":"a"}]',
+        ),
+        (offering(json=obj(a="string"), text={}), {"body": "plain"}, "text/plain", b"plain"),
+        (
+            offering(png=BINARY, jpeg=BINARY),
+            {"body": {"filename": "a.jpg", "base64": "YQ"}},
+            "jpeg",
+            b"a",
+        ),
+        (
+            offering(json=obj(a="string"), multipart=obj(f=BINARY)),
+            {"f": {"text": "abc"}},
+            "multipart",
+            b"\r\nabc\r\n",
+        ),
+        (
+            offering(form=obj(f=BINARY), multipart=obj(f=BINARY)),
+            {"f": {"text": "abc"}},
+            "multipart",
+            b"\r\nabc\r\n",
+        ),
+        (
+            offering(json=obj() | {"then": obj(a="string")} | obj(b="string")),
+            {"a": "1"},
+            "json",
+            b'{"a":"1"}',
+        ),
+        (offering(json={"allOf": [ref("Gone"), obj(a="string")]}), {"b": 1}, "json", b'{"b":1}'),
+        (
+            offering(form=obj(token={"description": "The access token to revoke"})),
+            {"token": "t"},
+            FORM,
+            b"token=t",
+        ),
+        (PET, {"kind": "cat", "lives": "9"}, "json", b'{"kind":"cat","lives":9}'),
+    ],
+)
+async def test_bodies(connect, api, document, arguments, kind, sent):
+    async with connect(document) as session:
+        reply = await session.invoke("probe", arguments)
+    assert not reply.is_error, reply.text
+    assert kind in api.seen[0].headers["content-type"] and sent in api.seen[0].body
+
+
+@pytest.mark.parametrize(
+    ("document", "arguments", "message"),
+    [
+        (posting(FREE), {"_dry_run": True}, "Give dry_run beside"),
+        (posting(FREE), {"dry_run": True}, "Unknown argument dry_run"),
+        (
+            posting(FREE, "application/json", param("fieldManager")),
+            {"field_manager": "a"},
+            "Did you mean fieldManager",
+        ),
+        (
+            posting(obj(a={"anyOf": [obj(["b"], b="string"), FREE | {"nullable": True}]})),
+            {"a": {}},
+            "a.b",
+        ),
+        (
+            posting(obj(a={"oneOf": [{"const": "open"}, {"const": "closed"}]})),
+            {"a": "close"},
+            "open, closed",
+        ),
+        (
+            posting(obj(a={"allOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]})),
+            {"a": "c"},
+            "one of b,",
+        ),
+        (offering(multipart=obj(f=BINARY)), {"f": "./report.pdf"}, "looks like the name of a file"),
+        (PET, {"kind": "cat", "lives": 1, "nmae": "a"}, "Did you mean name"),
+        (PET, {"kind": "cat"}, "Missing required: lives"),
+    ],
+)
+async def test_refusals(connect, api, document, arguments, message):
+    async with connect(document) as session:
+        assert message in (await session.invoke("probe", arguments)).text
+    assert not api.seen
+
+
+LOOPED = {"schemas": {"A": {"anyOf": [{"type": "integer"}, {"type": "array", "items": ref("A")}]}}}
+
+
+@pytest.mark.parametrize(
+    ("document", "arguments", "target"),
+    [
+        (getting(param("id", "path"), path="/x/:id"), {"id": "a"}, "/x/a"),
+        (getting(path="/v1/{name=a/*}"), {"name": "a/b"}, "/v1/a/b"),
+        (getting(param("q"), path="/x{?q}"), {"q": "a"}, "/x?q=a"),
+        (getting(param("q"), path="/x?q={q}&r=1"), {"q": "a"}, "/x?r=1&q=a"),
+        (
+            getting(param("id"), param("query_id"), path="/{id}"),
+            {"id": "a", "query_id": "b"},
+            "/a?query_id=b",
+        ),
+        (getting(param("e", type="array") | {"explode": False}), {"e": []}, "/x"),
+        (
+            getting(param("$orderby", type="array", items={"enum": ["a"]}) | {"explode": False}),
+            {"$orderby": "a asc"},
+            "/x?$orderby=a%20asc",
+        ),
+        (
+            getting({"name": "a", "in": "query", "schema": ref("A")}, components=LOOPED),
+            {"a": "x"},
+            None,
+        ),
+        (
+            "openapi: 3.0.0\npaths: {/x: {get: {operationId: probe, parameters: "
+            "[{name: v, in: query, required: true, "
+            "schema: {type: string, default: 1.10}}]}}}\n---\n",
+            {},
+            "/x?v=1.10",
+        ),
+    ],
+)
+async def test_targets(connect, api, write, document, arguments, target):
+    async with connect(write(document)) as session:
+        reply = await session.read("probe", arguments)
+    assert [seen.target for seen in api.seen] == ([target] if target else [])
+    assert target or "must be" in reply.text
+
+
+async def test_a_null_that_a_form_cannot_carry_is_pointed_out(connect):
+    async with connect(offering(form=obj(a="string", m=FREE))) as session:
+        reply = await session.invoke("probe", {"a": None, "m": {"k": None}})
+    assert "a form has no null, so a, m.k was not sent" in reply.status
+
+
+async def test_details_lead_to_subtypes_and_other_media_types(connect):
+    async with connect(PET) as session:
+        assert "field=:body lists them" in (await session.details("probe")).text
+        assert "lives*: int" in (await session.details("probe", ":body.cat")).text
+    async with connect(offering(json=obj(a="string"), multipart=obj(f=BINARY))) as session:
+        assert "field=TYPE" in (await session.details("probe")).text
+        assert "f: file" in (await session.details("probe", "multipart/form-data")).text

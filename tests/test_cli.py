@@ -11,7 +11,7 @@ import gateway
 from gateway import create_server
 from gateway.version import VERSION
 from tests.support.clients import Session, over_stdio, run_cli
-from tests.support.specs import ITEMS
+from tests.support.specs import ITEMS, body, op, spec
 
 
 def test_browsing(write):
@@ -156,3 +156,24 @@ def test_the_demo_runs_outside_the_checkout(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count('"subject":"My parcel is late"') == 3 and "Saved: " in done.stdout
+
+
+def test_an_exclusion_is_never_lost(write):
+    config = write({"spec": write(ITEMS), "exclude": ["listUsers"]})
+    assert (
+        "left out" in run_cli("describe", "list_users", "-c", config, "--exclude", "getItem").stderr
+    )
+    for twice in ("exclude: [a]\nexclude: [b]", '{"exclude": ["a"], "exclude": ["b"]}'):
+        assert "exclude is given twice" in run_cli("tags", "-c", write(twice)).stderr
+
+
+def test_json_on_the_command_line_stays_json_where_no_schema_says(write, api):
+    free = write(spec({"/x": {"post": op("probe", requestBody=body({"type": "object"}))}}))
+    run_cli(
+        "call", "probe", 'spec={"replicas":2}', "note=[draft]", "-s", free, "--base-url", api.url
+    )
+    assert api.seen[0].json == {"spec": {"replicas": 2}, "note": "[draft]"}
+    assert (
+        json.loads(run_cli("call", "nope", "--json", "-s", free).stdout)["error"]["code"]
+        == "not_found"
+    )

@@ -20,6 +20,7 @@ META = [
     "read_operation",
     "invoke_operation",
     "read_result",
+    "run_script",
 ]
 
 
@@ -166,7 +167,7 @@ async def test_details_are_a_signature_whose_parts_open(connect):
             "notify: bool =false — Email the buyer\n"
             "state: draft|open\n"
             "Returns {id,total,first}\n"
-            'invoke_operation {"shop":"...","lines":[{"sku":"..."}]}'
+            'Example: invoke_operation arguments={"shop":"...","lines":[{"sku":"..."}]}'
         )
         assert (await session.details("create_order", "lines[].price.amount")).text == (
             "create_order lines[].price.amount\nType: int\nminimum 50"

@@ -1,16 +1,18 @@
 """Sorts a call's flat arguments into parameters and a body, refusing what cannot be right."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from gateway import limits
 from gateway.calls import files
-from gateway.calls.checking import Checker, MismatchError, is_file, names_subtype, unknown_name
+from gateway.calls.checking import Checker, MismatchError, is_file, unknown_name
+from gateway.calls.media_choice import chosen_accept, for_content_type
 from gateway.errors import ArgumentError, LimitError
 from gateway.model import jsons
 from gateway.model import media as media_types
@@ -19,7 +21,9 @@ from gateway.model.request import Values
 from gateway.model.signature import Argument, Signature
 from gateway.model.suggest import some
 
-_MEDIA_TYPE = re.compile(r"[\w.+*-]+/[\w.+*-]+([;,][ -~]*)?", re.ASCII)
+_OWN = ("_accept", "_content_type", "_dry_run", "_select", "_pages")
+# Generators list only the simplest values of these, and the service rejects a wrong one itself.
+_ODATA_EXPRESSIONS = ("$select", "$expand", "$orderby")
 _JOINED_BY_COMMAS = ("form", "simple")
 
 
@@ -49,8 +53,16 @@ def as_arguments(given: Any) -> dict[str, Any]:
 def bind(signature: Signature, arguments: Mapping[str, Any], file_root: Path | None) -> Values:
     """Raises ArgumentError, naming every fault that it can."""
     given = dict(arguments)
-    accept = _accept(signature, given.pop("_accept", None))
-    signature = _for_media(signature, given.pop("_content_type", None), given)
+    own = {
+        name: given.pop(name) for name in _OWN if name in given and name not in signature.arguments
+    }
+    if misplaced := sorted(own.keys() - {"_accept", "_content_type"}):
+        raise ArgumentError(
+            f"Give {misplaced[0][1:]} beside `arguments`, not {misplaced[0]} in it."
+        )
+    accept = chosen_accept(signature, own.get("_accept"))
+    signature = for_content_type(signature, own.get("_content_type"), given)
+    signature = _for_subtype(signature, given)
     for name, portable in signature.portable_names.items():
         if portable != name and portable in given and name not in given:
             given[name] = given.pop(portable)
@@ -61,39 +73,22 @@ def _too_deep() -> LimitError:
     return LimitError(f"The arguments are nested over {limits.ARGUMENT_DEPTH} levels deep.")
 
 
-def _accept(signature: Signature, chosen: Any) -> str:
-    operation = signature.operation
-    if chosen is None:
-        return signature.config.headers.get("accept", "")
-    offered = [media_types.essence(kind) for kind in operation.response_types]
-    if isinstance(chosen, str) and _MEDIA_TYPE.fullmatch(chosen):
-        # Some APIs name further types only in their prose.
-        is_known = media_types.essence(chosen) in offered or chosen in operation.description
-        if is_known or not offered or "*/*" in offered or signature.config.no_validate:
-            return chosen
-    raise ArgumentError(f"_accept must be one of {some(operation.response_types) or 'any type'}.")
-
-
-def _for_media(signature: Signature, chosen: Any, given: dict[str, Any]) -> Signature:
-    offered = signature.operation.body.media if signature.operation.body else ()
-    if chosen is None:
-        if not offered:
-            return signature
-        uploads = [media for media in offered if media_types.is_multipart(media.type)]
-        if uploads and any(is_file(value) and "filename" in value for value in given.values()):
-            return signature.using(uploads[0])
-        whole = given.get(signature.whole_body.name) if signature.whole_body else None
-        return signature.using(media_types.preferred(offered, whole))
-    if isinstance(chosen, str) and _MEDIA_TYPE.fullmatch(chosen) and "*" not in chosen:
-        kind = media_types.essence(chosen)
-        for pattern in (kind, kind.partition("/")[0] + "/*", "*/*"):
-            for media in offered:
-                if media_types.essence(media.type) == pattern:
-                    keeps_own = pattern == kind and ";" not in chosen
-                    named = type(media)(chosen, media.schema, media.styles)
-                    return signature.using(media if keeps_own else named)
-    choices = some(media.type for media in offered) or "nothing, as there is no body"
-    raise ArgumentError(f"_content_type must be one of: {choices}.")
+def _for_subtype(signature: Signature, given: dict[str, Any]) -> Signature:
+    if not signature.is_flat or signature.media is None:
+        return signature
+    body = {
+        a.wire_name: given[n]
+        for n, a in signature.arguments.items()
+        if n in given and not a.parameter
+    }
+    whole = _object_in(given.get(signature.whole_body.name)) if signature.whole_body else None
+    named = {"@odata.type": given.get("@odata.type")} | body | (whole or {})
+    schema = signature.schemas.narrowed(signature.body_schema, named)
+    return (
+        signature
+        if schema is signature.body_schema
+        else signature.using(replace(signature.media, schema=schema))
+    )
 
 
 class _Binding:
@@ -116,7 +111,7 @@ class _Binding:
         whole = self._given.pop(signature.whole_body.name, None) if signature.whole_body else None
         body = self._flat_body(whole) if signature.is_flat else self._whole_body(whole)
         for name, value in self._given.items():
-            if self._validate or signature.is_reserved("query", name):
+            if self._validate or self._is_reserved(name) or _plain(name) == "dryrun":
                 self._refuse(name)
             elif value is not None:
                 parameters.append((Parameter(name, "query", style=Style("form", True)), value))
@@ -124,12 +119,19 @@ class _Binding:
             self._faults.append(f"Missing required: {some(self._missing)}.")
         if self._faults:
             raise ArgumentError(" ".join(self._faults[:8]))
-        return Values(parameters, body, signature.media, accept)
+        is_form = signature.media is not None and media_types.is_form(signature.media.type)
+        nulls = list(_nulls(body, "")) if is_form else []
+        notes = (f'a form has no null, so {some(nulls)} was not sent; "" may clear it',) * bool(
+            nulls
+        )
+        return Values(parameters, body, signature.media, accept, notes)
 
     def _parameter(self, argument: Argument, checker: Checker) -> Any:
         assert argument.parameter
         style, value = argument.parameter.style, self._given.pop(argument.name, None)
-        if value is None or (value == [] and argument.required and style.explode):
+        if value is None or (
+            value in ([], {}) and argument.parameter.location == "query" and not style.media_type
+        ):
             if argument.required and (default := self._signature.default(argument)) is not UNSET:
                 return default
             if argument.required and (self._validate or argument.parameter.location == "path"):
@@ -139,7 +141,8 @@ class _Binding:
         if is_joined and isinstance(value, str) and not value.lstrip().startswith("["):
             shapes = self._signature.schemas.shapes(argument.schema)
             value = value.split(",") if all(s.types == {"array"} for s in shapes) else value
-        value = self._checked(checker, value, argument)
+        if argument.wire_name not in _ODATA_EXPRESSIONS or str(value).startswith('["'):
+            value = self._checked(checker, value, argument)
         # An exploded object's keys become names of their own.
         if isinstance(value, dict) and style.name != "deepObject":
             place = argument.parameter.location.removesuffix("string")
@@ -177,11 +180,13 @@ class _Binding:
         is_binary = any(shape.is_binary for shape in signature.schemas.shapes(argument.schema))
         if media_types.is_structured(kind) and not is_binary:
             return self._checked(self._body_checker(), value, argument)
-        if is_file(value) or (is_binary and isinstance(value, str)):
+        is_opaque = is_binary or media_types.essence(kind) == media_types.BINARY
+        if is_file(value) or (is_opaque and (isinstance(value, str) or not argument.schema)):
             return self._read_file(value, argument.name)
         if isinstance(value, dict | list) and ("xml" in kind or is_binary) and "json" not in kind:
             self._faults.append(f"{argument.name} must be text or a file, as it is sent as {kind}.")
-        return value
+        has_choices = any(shape.enum for shape in signature.schemas.shapes(argument.schema))
+        return self._checked(self._body_checker(), value, argument) if has_choices else value
 
     def _flat_body(self, whole: Any) -> Any:
         signature = self._signature
@@ -195,6 +200,8 @@ class _Binding:
             parsed = _object_in(whole)
             shapes = signature.schemas.shapes(signature.body_schema)
             may_be_other = any(shape.types != {"object"} for shape in shapes)
+            if parsed is None and not body and isinstance(whole, str) and self._is_yaml():
+                return whole
             if parsed is None and not body and (may_be_other or not signature.is_open):
                 return self._whole_body(whole)
             for name, value in ({"body": whole} if parsed is None else parsed).items():
@@ -211,12 +218,13 @@ class _Binding:
 
     def _admit_extras(self, body: dict[str, Any], fields: dict[str, Argument]) -> None:
         signature = self._signature
-        shapes = signature.schemas.shapes(signature.body_schema)
         takes_body = signature.operation.method not in ("GET", "HEAD")
-        is_subtype = any(names_subtype(shape, body | self._given) for shape in shapes)
-        is_open = signature.is_open or (takes_body and (is_subtype or not self._validate))
-        if is_open:
-            body |= {name: self._given.pop(name) for name in list(self._given)}
+        is_open = signature.is_open or (takes_body and not self._validate)
+        # An open body must not swallow what was meant as an option, least of all a dry run.
+        options = {"dryrun", *(_plain(a.name) for a in signature.arguments.values() if a.parameter)}
+        for name in list(self._given) if is_open else ():
+            if _plain(name) not in options:
+                body[name] = self._given.pop(name)
         for name in [name for name in body if name not in fields]:
             if not is_open or signature.is_reserved("body", name):
                 self._refuse(name)
@@ -242,14 +250,31 @@ class _Binding:
         checked = self._checked(checker, body | filled, Argument("", "", signature.body_schema))
         return {name: value for name, value in checked.items() if name not in filled}
 
+    def _is_yaml(self) -> bool:
+        media = self._signature.media
+        return media is not None and media_types.essence(media.type).endswith("yaml")
+
+    def _is_reserved(self, name: str) -> bool:
+        places = ("header", "query", "cookie", "body")
+        return any(self._signature.is_reserved(place, name) for place in places)
+
     def _refuse(self, name: str) -> None:
-        signature = self._signature
-        if any(
-            signature.is_reserved(place, name) for place in ("header", "query", "cookie", "body")
-        ):
+        if self._is_reserved(name):
             self._faults.append(f"{name} is set by opdex itself; leave it out.")
         else:
-            self._faults.append(unknown_name(name, name, list(signature.listed)))
+            self._faults.append(unknown_name(name, name, list(self._signature.listed)))
+
+
+def _plain(name: str) -> str:
+    return re.sub("[-_]", "", name).lower()
+
+
+def _nulls(value: Any, path: str) -> Iterator[str]:
+    if value is None:
+        yield path
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _nulls(item, f"{path}.{name}" if path else name)
 
 
 def _object_in(value: Any) -> dict[str, Any] | None:

@@ -40,22 +40,18 @@ class Call:
         operation = self._signature.operation
         key_header = self._idempotency_header
         response = await self._upstream.send(self._with_secret, operation, self._effect, key_header)
-        return self._protocol.interpret(operation, response)
+        return self._protocol.interpret(operation, response).noting(*self._values.notes)
 
     def _with_secret(self, secret: str) -> Request:
-        """Fills the hidden parameters that the configured headers do not."""
+        """Fills the `token` that some APIs take as a parameter."""
         values = self._values
         for argument in self._signature.credentials if secret else ():
             parameter = argument.parameter
             if parameter is None and isinstance(values.body, dict):
                 values = replace(values, body=values.body | {argument.wire_name: secret})
-            elif parameter and not self._is_supplied(parameter.name):
+            elif parameter:
                 values = replace(values, parameters=[*values.parameters, (parameter, secret)])
         return self._request if values is self._values else self._built(values)
-
-    def _is_supplied(self, name: str) -> bool:
-        in_headers = name.lower() in ("authorization", *self._signature.config.headers)
-        return in_headers or f"{name}=" in self._server
 
     def _built(self, values: Values) -> Request:
         signature = self._signature

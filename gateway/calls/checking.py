@@ -46,15 +46,6 @@ def is_file(value: Any) -> bool:
     return bool(keys & {*_FILE_CONTENT}) and keys <= {"filename", "content_type", *_FILE_CONTENT}
 
 
-def names_subtype(shape: Shape, value: dict[str, Any]) -> bool:
-    """Such a value may have properties that the base type does not declare."""
-    discriminator = shape.keywords.get("discriminator")
-    if isinstance(discriminator, dict):
-        discriminator = discriminator.get("propertyName")
-    is_base = not any(key in shape.keywords for key in ("x-choices", "oneOf", "anyOf"))
-    return "@odata.type" in value or (is_base and lenient(str, discriminator) in value)
-
-
 class Checker:
     def __init__(
         self,
@@ -83,7 +74,12 @@ class Checker:
         key = id(value), id(shapes)
         if key not in self._done:
             try:
-                self._done[key] = value, shapes, self._first_fit(value, shapes, path)
+                exact = self._schemas.narrowed(schema, value) if isinstance(value, dict) else schema
+                self._done[key] = (
+                    value,
+                    shapes,
+                    self._first_fit(value, self._schemas.shapes(exact), path),
+                )
             except MismatchError as mismatch:
                 self._done[key] = value, shapes, mismatch
         if isinstance(outcome := self._done[key][2], MismatchError):
@@ -93,10 +89,12 @@ class Checker:
     def _first_fit(self, value: Any, shapes: tuple[Shape, ...], path: str) -> Any:
         if self._read_file and (file := self._file(value, shapes, path)):
             return file
+        if self._as_text and value == [] and any(shape.enum == ("",) for shape in shapes):
+            return ""  # a form cannot hold an empty list, and this is the spec's way to clear one
         if isinstance(value, dict) and len(shapes) > 1:
             shapes = tuple(sorted(shapes, key=lambda shape: _distance(shape, value)))
         closest: MismatchError | None = None
-        for reading in self._readings(value, shapes):
+        for reading in self._readings(value, shapes, path):
             for shape in shapes:
                 try:
                     if (fitted := self._fit(reading, shape, path)) is not UNSET:
@@ -106,6 +104,9 @@ class Checker:
                         closest = mismatch
         if not self._validate:
             return value
+        if len(shapes) > 1 and all(shape.enum for shape in shapes):
+            options = [jsons.as_text(option) for shape in shapes for option in shape.enum]
+            raise MismatchError(lambda: _not_in_enum(path, value, options), 1)
         wanted = " or ".join(sorted({kind for shape in shapes for kind in shape.types}))
         raise closest or MismatchError(lambda: f"{path} must be {wanted}, not {_show(value)}.", 0)
 
@@ -115,14 +116,11 @@ class Checker:
             is_list = isinstance(value, list) and any(s.allows("array") for s in shapes)
             is_url = isinstance(value, str) and not all(shape.is_binary for shape in shapes)
             return None if is_list or is_url else self._read_file(value, path)
-        could_be_file = is_file(value) and not any(
-            "array" in s.types or s.properties for s in shapes
-        )
         # Some specs type an upload as a plain string, or not at all.
-        is_marked = could_be_file and ("filename" in value or shapes[0].types == {"string"})
+        is_marked = is_file(value) and all(shape.types <= {"string"} for shape in shapes)
         return self._read_file(value, path) if is_marked else None
 
-    def _readings(self, value: Any, shapes: tuple[Shape, ...]) -> Iterator[Any]:
+    def _readings(self, value: Any, shapes: tuple[Shape, ...], path: str) -> Iterator[Any]:
         """The value as given, then what it may stand for."""
         yield value
         is_text = isinstance(value, str)
@@ -131,7 +129,7 @@ class Checker:
         if self._as_text and isinstance(value, int | float):
             yield jsons.as_text(value)
         is_json_list = is_text and value.lstrip().startswith("[")
-        wants_list = any("array" in shape.types for shape in shapes)
+        wants_list = any("array" in shape.types for shape in shapes) and not path.endswith("]")
         if self._as_text and wants_list and not isinstance(value, list) and not is_json_list:
             yield [value]
 
@@ -178,7 +176,7 @@ class Checker:
         return result
 
     def _allow_extra(self, name: str, value: dict[str, Any], shape: Shape, prefix: str) -> None:
-        if shape.is_open or name in shape.required or names_subtype(shape, value):
+        if shape.is_open or name in shape.required:
             return
         # Nested schemas are often incomplete, so there only a likely misspelling is refused.
         unused = [known for known in shape.properties if known not in value]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gateway.config import Auth
 from gateway.model.access import Credential, fixed_credential
-from gateway.model.operation import ApiInfo, Operation
+from gateway.model.operation import ApiInfo, Security
 from gateway.model.prose import visible
 from gateway.model.request import Request
 from gateway.model.suggest import some
@@ -63,13 +63,14 @@ def authorized(request: Request, headers: dict[str, str], credential: Credential
     return replace(request, url=url, headers=merged)
 
 
-def what_is_wanted(operation: Operation, info: ApiInfo, *, has_credentials: bool) -> str:
+def what_is_wanted(security: Security, info: ApiInfo, *, has_credentials: bool) -> str:
     """For a 401 or 403: the schemes and scopes, and the flags that supply them."""
-    alternatives = operation.security or tuple({name: ()} for name in info.schemes)
+    alternatives = security or tuple({name: ()} for name in info.schemes)
     wanted = []
     for alternative in alternatives[:3]:
         for name, scopes in alternative.items():
             kind = scheme.kind if (scheme := info.schemes.get(name)) else "unknown"
+            kind = "bearer" if scheme and scheme.name.lower() == "authorization" else kind
             needs = f", scopes {some(scopes, 6)}" if scopes else ""
             wanted.append(f"{name} ({kind}{needs}) from {_FLAGS.get(kind, '--header')}")
     state = "the credentials were refused" if has_credentials else "no credentials are configured"

@@ -15,12 +15,21 @@ from gateway.model import jsons
 from gateway.model.request import File
 
 _FORM = '{"filename"?, "content_type"?, and one of "text", "base64" or "path"}'
+_LOOKS_LIKE_PATH = re.compile(
+    r"(@|~|\.{0,2}/|[A-Za-z]:\\|file:|https?://).{1,300}|[\w/-]{1,100}\.[a-z]\w{1,4}"
+)
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
 
 
 def read_file(root: Path | None, value: Any, argument: str) -> File:
     if isinstance(value, str):
+        if _LOOKS_LIKE_PATH.fullmatch(value):
+            raise ArgumentError(
+                f'{argument} looks like the name of a file. Give {{"path": …}} or {{"text": …}}.'
+            )
         value = _as_object(value)
+    if isinstance(value, dict):
+        value = {key: part for key, part in value.items() if part is not None}
     contents = value.keys() - {"filename", "content_type"} if is_file(value) else ()
     if len(contents) != 1 or not all(isinstance(part, str) for part in value.values()):
         raise ArgumentError(f"{argument} must be a file: {_FORM}.")
@@ -33,7 +42,8 @@ def read_file(root: Path | None, value: Any, argument: str) -> File:
     if "text" in value:
         return File(value["text"].encode(), filename, content_type)
     try:
-        data = base64.b64decode("".join(value["base64"].split()), validate=True)
+        letters = "".join(value["base64"].split())
+        data = base64.b64decode(letters + "=" * (-len(letters) % 4), validate=True)
     except ValueError:
         raise ArgumentError(
             f"{argument}.base64 is not valid base64. For text, use `text`."

@@ -13,6 +13,12 @@ from gateway.model.request import Request, Response
 from gateway.model.urls import origin
 from gateway.secrets import Secrets
 
+_UNSENDABLE = (
+    httpx2.InvalidURL,
+    httpx2.LocalProtocolError,
+    httpx2.UnsupportedProtocol,
+    UnicodeEncodeError,
+)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
@@ -44,7 +50,7 @@ class HttpTransport:
         except TimeoutError:
             message = f"{where} did not finish answering in {self._seconds:g} s (--timeout)."
             raise TimedOutError(message, maybe_sent=True) from None
-        except (httpx2.InvalidURL, httpx2.LocalProtocolError, httpx2.UnsupportedProtocol) as error:
+        except _UNSENDABLE as error:
             raise ArgumentError(f"The request cannot be sent: {error}") from None
         except (httpx2.RequestError, OSError) as error:
             maybe_sent = not isinstance(error, _NEVER_SENT)

@@ -32,9 +32,8 @@ class Origins:
         self._public: set[str] = set()
         self._trusted: set[str] | None = None
         if self._is_remote and has_secrets:
-            named = (config.spec, config.base_url, str(config.server), *config.trusted_origins)
             first_seen = _first_seen(shown(config.spec), {origin(url) for url in declared})
-            self._trusted = first_seen | {origin(url) for url in named}
+            self._trusted = first_seen | {origin(url) for url in config.named_addresses}
 
     async def admit(self, url: str) -> bool:
         """For an address from the spec. True if its connection must be checked too."""

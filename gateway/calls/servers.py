@@ -24,7 +24,7 @@ class Servers:
     def of(self, own: tuple[str, ...]) -> str:
         """For an operation with those servers of its own. Raises ConfigError if it is unusable."""
         url = self.main
-        if own and not self._config.base_url:
+        if not self._config.base_url and not set(own) <= set(self._info.servers):
             listed = [self.absolute(server, self.main) for server in own]
             url = self._selected(listed) or listed[0]
         if variable := _VARIABLE.search(url):

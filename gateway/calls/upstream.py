@@ -3,23 +3,27 @@
 import uuid
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from msgspec.structs import replace
 
-from gateway import limits
+from gateway import limits, network
 from gateway.calls.credentials import FixedLogin, Login, authorized, what_is_wanted
 from gateway.calls.http import HttpTransport
 from gateway.calls.origins import Origins
 from gateway.calls.retries import with_retries
 from gateway.calls.servers import Servers
-from gateway.config import ApiConfig
+from gateway.config import ApiConfig, Auth
 from gateway.errors import UpstreamError
 from gateway.model.access import Credential, completed, fixed_credential
-from gateway.model.operation import ApiInfo, Effect, Operation
+from gateway.model.operation import ApiInfo, Effect, Operation, Security
 from gateway.model.request import Request, Response
 from gateway.model.urls import is_web, origin, shown
 from gateway.secrets import MASK, Secrets
+
+if TYPE_CHECKING:
+    from gateway.calls.oauth import TokenEndpoint
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 # A request is built only once its secret is known, for the APIs that take it as a parameter.
@@ -30,17 +34,50 @@ class Upstream:
     """Raises ConfigError if the settings do not fit the API."""
 
     def __init__(
-        self, config: ApiConfig, info: ApiInfo, secrets: Secrets, previous: "Upstream | None" = None
+        self,
+        config: ApiConfig,
+        info: ApiInfo,
+        secrets: Secrets,
+        *,
+        previous: "Upstream | None" = None,
+        may_use_stored_login: bool = True,
     ) -> None:
         """`previous` served an older version of the spec; its connections carry over."""
         self.config, self.info, self.secrets = config, info, secrets
         self.servers = Servers(info, config)
-        self.auth = config.auth and completed(config.auth, info.schemes.values())
+        self.auth = self._completed(config.auth) if config.auth else None
         self._has_secrets = bool(self.auth or config.headers or config.client_cert)
-        addresses = [*info.servers, *info.other_servers, self.auth.token_url if self.auth else ""]
-        declared = [self.servers.absolute(address) for address in addresses if address]
+        declared = [self.servers.absolute(url) for url in (*info.servers, *info.other_servers)]
+        declared += [self.auth.token_url, self.auth.device_url] if self.auth else []
         self._origins = Origins(config, declared, has_secrets=self._has_secrets)
         self._transports: dict[bool, HttpTransport] = previous._transports if previous else {}
+        self._may_use_stored_login = may_use_stored_login
+
+    @cached_property
+    def login(self) -> Login:
+        if self.auth is None or fixed_credential(self.auth):
+            return FixedLogin(self.auth)
+        from gateway.calls.oauth import OAuthLogin  # its libraries are slow to import
+
+        return OAuthLogin(
+            self.token_endpoint, self.secrets, may_use_stored=self._may_use_stored_login
+        )
+
+    @cached_property
+    def token_endpoint(self) -> "TokenEndpoint":
+        from gateway.calls.oauth import TokenEndpoint
+
+        assert self.auth
+        return TokenEndpoint(self.auth, self.config, self._origins, self.secrets)
+
+    async def checked_server(self) -> str:
+        """The main server, if a call could be sent there as far as the settings tell."""
+        network.client_options(self.config)
+        await self._origins.admit(url := self.servers.of(()))
+        return url
+
+    def wanted(self, security: Security) -> str:
+        return what_is_wanted(security, self.info, has_credentials=self._has_secrets)
 
     def preview(self, build: Build, idempotency_header: str) -> Request:
         """The request as it would be sent, with secrets masked."""
@@ -74,22 +111,24 @@ class Upstream:
                 has_key=bool(key),
             )
 
-        credential = await self._login.credential()
+        credential = await self.login.credential()
         response = await send_with(credential)
-        if response.status == 401 and credential and await self._login.renew(credential):
-            response = await send_with(await self._login.credential())
-        if response.status in (401, 403):
-            wanted = what_is_wanted(operation, self.info, has_credentials=self._has_secrets)
-            return response.noting(wanted)
-        return response
+        if response.status == 401 and credential and await self.login.renew(credential):
+            response = await send_with(await self.login.credential())
+        is_refusal = response.status in (401, 403)
+        return response.noting(self.wanted(operation.security)) if is_refusal else response
 
     async def close(self) -> None:
         while self._transports:
             await self._transports.popitem()[1].close()
 
-    @cached_property
-    def _login(self) -> Login:
-        return FixedLogin(self.auth)
+    def _completed(self, given: Auth) -> Auth:
+        auth = completed(given, self.info.schemes.values())
+        fields = ("token_url", "authorization_url", "device_url")
+        base = self.servers.main.rstrip("/") + "/"  # a spec may give them relative to its server
+        return replace(
+            auth, **{f: _resolved(base, url) for f in fields if (url := getattr(auth, f))}
+        )
 
     def _transport(self, *, is_home: bool) -> HttpTransport:
         with_certificate = is_home and bool(self.config.client_cert)

@@ -18,7 +18,8 @@ from gateway.model.schema import Schemas
 
 Span = tuple[int, int]
 _HEADER, _RECORDS, _CHECKSUMS = "header.msgpack", "records.jsonl", "checksums.json"
-_REF = re.compile(rb'"\$ref":("(?:[^"\\]|\\.)*")')
+# A `$ref`, or a value in a discriminator's mapping.
+_REF = re.compile(rb'":(?:(?<="\$ref":)|(?="#/components/schemas/))("(?:[^"\\]|\\.)*")')
 _DECODE_OPERATION = msgspec.json.Decoder(Operation).decode
 
 

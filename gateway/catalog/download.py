@@ -19,6 +19,10 @@ from gateway.model.urls import is_web, origin, shown
 from gateway.secrets import Secrets
 from gateway.settings import Source
 
+_ASK_FOR_LOGIN = (
+    "Pass its credentials with --spec-header; or, if the API itself serves it, pass --base-url so "
+    "that the API's are used"
+)
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 
 
@@ -96,7 +100,7 @@ def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
 def _read(response: httpx2.Response, source: Source, label: str, deadline: float) -> _Copy:
     if not response.is_success:
         status = response.status_code
-        remedy = "Pass credentials with --spec-header" if status in (401, 403) else "Check the URL"
+        remedy = _ASK_FOR_LOGIN if status in (401, 403) else "Check the URL"
         kind = _UnreachableError if status >= 500 or status == 429 else SourceError
         raise kind(f"{label} answered {status} {response.reason_phrase}. {remedy}.")
     received = bytearray()

@@ -11,8 +11,10 @@ from mcp.server import CacheHint, Server
 from mcp.server.context import ServerRequestContext
 
 from gateway import log
+from gateway.consent import Attempt, ConsentNeeded
 from gateway.core import Gateway
 from gateway.errors import OpdexError
+from gateway.fronts.elicitation import input_required, way_to_ask
 from gateway.fronts.runtime import Runtime
 from gateway.fronts.toolbox import Toolbox
 from gateway.model.caller import ANYONE, Answer
@@ -63,13 +65,21 @@ class McpFront:
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         async def report(seconds: float) -> None:
             await context.session.report_progress(seconds, message="Loading the API description")
 
+        caller, arguments = ANYONE, params.arguments or {}
+        attempt = Attempt(self.gateway.store, caller.name, params.name, arguments)
         try:
             await self.runtime.ready(report)
-            answer = await self.toolbox.call(params.name, params.arguments or {}, ANYONE, None)
+            ask = await way_to_ask(context, params, attempt)
+            try:
+                answer = await self.toolbox.call(
+                    params.name, arguments, caller, ask, attempt.journal
+                )
+            except ConsentNeeded as needed:
+                return await input_required(needed.questions, attempt)
         except OpdexError as error:
             answer = Answer(self.gateway.secrets.mask(str(error)), is_error=True)
         except Exception as error:  # the SDK would tell the model nothing

@@ -9,6 +9,7 @@ from gateway.core import Gateway
 from gateway.errors import ArgumentError
 from gateway.model import jsons
 from gateway.model.caller import Answer, Ask, Caller
+from gateway.model.journal import Journal
 from gateway.model.prose import shorten
 from gateway.model.suggest import did_you_mean, some
 from gateway.text.tools import READ_RESULT, Tool, discovery_tools, operation_tool
@@ -43,7 +44,7 @@ class Toolbox:
         return discovery_tools(subject, read_only=read_only)
 
     async def call(
-        self, name: str, given: dict[str, Any], caller: Caller, ask: Ask | None
+        self, name: str, given: dict[str, Any], caller: Caller, ask: Ask | None, journal: Journal
     ) -> Answer:
         """Raises OpdexError. The catalog must have loaded."""
         gateway = self._gateway
@@ -63,6 +64,8 @@ class Toolbox:
                 return gateway.tags(**options, caller=caller)
             case "get_tool_details":
                 return gateway.details(options.pop("tool_name"), **options, caller=caller)
+            case "run_script":
+                return await gateway.run_script(**options, caller=caller, ask=ask, journal=journal)
             case "read_result":
                 return await gateway.read_result(**options, caller=caller)
         target, reads_only = options.pop("tool_name"), name == "read_operation"

@@ -31,7 +31,7 @@ class Credential(Struct, frozen=True):
 def completed(auth: Auth, schemes: Iterable[SecurityScheme]) -> Auth:
     """Fills in from the spec what the settings leave out. Raises ConfigError if neither says."""
     schemes = list(schemes)
-    kind = auth.type or _implied_type(auth, {scheme.kind for scheme in schemes})
+    kind = auth.type or _implied_type(auth, schemes)
     auth = replace(auth, type=kind)
     if kind == "api-key":
         keys = [scheme for scheme in schemes if scheme.kind == "api-key" and scheme.name]
@@ -65,11 +65,13 @@ def bearer(token: str) -> Credential:
     return Credential("header", "authorization", f"Bearer {token.removeprefix('Bearer ')}")
 
 
-def _implied_type(auth: Auth, declared: set[str]) -> AuthType:
+def _implied_type(auth: Auth, schemes: list[SecurityScheme]) -> AuthType:
     if auth.private_key:
         return "oauth2-jwt"
     if auth.client_id:
         return "oauth2"
     if auth.user or auth.password:
         return "basic"
-    return "api-key" if auth.value or auth.name or declared == {"api-key"} else "bearer"
+    # Swagger has no bearer scheme, so it calls the Authorization header a key.
+    kinds = {"bearer" if s.name.lower() == "authorization" else s.kind for s in schemes}
+    return "api-key" if auth.value or auth.name or kinds == {"api-key"} else "bearer"

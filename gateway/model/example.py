@@ -34,7 +34,13 @@ def example_arguments(signature: Signature) -> dict[str, Any]:
         for name, argument in signature.arguments.items()
         if argument.parameter and argument.required and signature.default(argument) is UNSET
     }
-    if not signature.media or not signature.needs_body:
+    has_required = any(a.required and not a.parameter for a in signature.arguments.values())
+    is_upload = not signature.is_flat and signature.operation.method not in (
+        "GET",
+        "HEAD",
+        "DELETE",
+    )
+    if not signature.media or not (signature.needs_body or has_required or is_upload):
         return arguments
     sampler = _Sampler(signature.schemas, files=not media_types.is_json(signature.media.type))
     if signature.is_flat:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from gateway.model.operation import Media
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
+BINARY = "application/octet-stream"
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCHES = ("application/strategic-merge-patch+json", "application/merge-patch+json")
 _JSON_TYPE = re.compile(r"[/+-]json(-[\d.]+)?$")
@@ -36,17 +36,15 @@ def is_structured(media_type: str) -> bool:
     return is_json(media_type) or is_form(media_type) or essence(media_type).endswith("yaml")
 
 
-def preferred(offered: Sequence[Media], body: Any = None) -> Media:
-    """The default among a body's media types, given the whole body if there is one."""
-    is_array = isinstance(body, list) or (isinstance(body, str) and body.lstrip().startswith("["))
-    order = (JSON, JSON_PATCH) if is_array else (JSON, *MERGE_PATCHES)
+def by_preference(offered: Sequence[Media]) -> list[Media]:
+    order = (JSON, *MERGE_PATCHES)
 
     def rank(media: Media) -> tuple[int, bool, bool, bool, bool]:
         kind = essence(media.type)
         position = order.index(kind) if kind in order else len(order)
         return position, not is_json(kind), "*" in kind, kind == JSON_PATCH, not is_form(kind)
 
-    return min(offered, key=rank)
+    return sorted(offered, key=rank)
 
 
 def default_accept(offered: Sequence[str]) -> str:

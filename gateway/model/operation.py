@@ -10,6 +10,7 @@ from msgspec import Struct
 # Read it through `Schemas`.
 Schema = dict[str, Any]
 Location = Literal["path", "query", "querystring", "header", "cookie"]
+Security = tuple[dict[str, tuple[str, ...]], ...]  # alternatives, each with its schemes' scopes
 
 
 class Effect(StrEnum):
@@ -63,7 +64,7 @@ class Operation(Struct, frozen=True, omit_defaults=True):
     response_types: tuple[str, ...] = ()
     error: Schema = {}
     servers: tuple[str, ...] = ()  # empty: the API's own
-    security: tuple[dict[str, tuple[str, ...]], ...] = ()  # alternatives, each scheme: scopes
+    security: Security = ()
     binding: dict[str, Any] = {}  # whatever else its protocol needs to build a request
 
     @property
@@ -96,7 +97,6 @@ class SecurityScheme(Struct, frozen=True, omit_defaults=True):
     token_url: str = ""
     authorization_url: str = ""
     device_url: str = ""
-    discovery_url: str = ""
 
 
 class ApiInfo(Struct, frozen=True, omit_defaults=True):

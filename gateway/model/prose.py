@@ -12,7 +12,15 @@ _INVISIBLE = re.compile(
 )
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)", re.S | re.I)
 _BLOCK_TAG = re.compile(r"</?(?:p|br|li|ul|ol|div|h\d|tr|td|th)\b[^<>]{0,500}>", re.I)
-_TAG = re.compile(r"</?[a-zA-Z][\w-]*(?:\s[^<>]{0,500})?/?>")
+# A bare `<owner>` is a placeholder, so only HTML's own names, or a tag with attributes, count.
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|em|strong|code|pre|tt|span|sub|sup|small|img|hr|table|thead|tbody|dl|dt|dd"
+    r"|blockquote|details|summary|note|important|fullname|font|center|system|human|assistant)/?>"
+    r"|</[\w-]+>|<[a-z][\w-]*\s[^<>=]{1,100}=[^<>]{0,500}>",
+    re.I,
+)
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,500}(?:\s[^()]{0,100})?\)")
 _EMPHASIS = re.compile(r"\*\*|`+|^ {0,3}(?:#{1,6} |> ?)|\[!(?:[A-Z]+)\]", re.M)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= |$)|。")
@@ -32,9 +40,13 @@ def clean(text: str) -> str:
     """One line of plain text, without markup or invisible characters."""
     text = text[:_LONGEST_READ]
     if _MARKUP.search(text):
-        text = _HIDDEN.sub(" ", _INVISIBLE.sub("", html.unescape(text)))
+        text = _HIDDEN.sub(" ", _INVISIBLE.sub("", _ENTITY.sub(_unescaped, _COLOUR.sub("", text))))
         text = _EMPHASIS.sub("", _LINK.sub(r"\1", _TAG.sub("", _BLOCK_TAG.sub(" ", text))))
     return visible(text)
+
+
+def _unescaped(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0])
 
 
 def first_sentence(text: str) -> str:

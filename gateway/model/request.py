@@ -21,6 +21,7 @@ class Values(Struct, frozen=True):
     body: Any = UNSET
     media: Media | None = None
     accept: str = ""
+    notes: tuple[str, ...] = ()  # for the status line
 
 
 class Request(Struct, frozen=True):
@@ -36,7 +37,7 @@ class Request(Struct, frozen=True):
 class Response(Struct, frozen=True):
     """With secrets already masked."""
 
-    status: int
+    status: int  # 0 for the outcome of a script or a composite tool
     reason: str = ""
     headers: dict[str, str] = {}  # names in lower case
     kind: Literal["empty", "json", "text", "binary"] = "empty"
@@ -47,7 +48,7 @@ class Response(Struct, frozen=True):
     notes: tuple[str, ...] = ()  # what the reader must know, for the status line
 
     def noting(self, *notes: str) -> "Response":
-        return replace(self, notes=(*self.notes, *notes))
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
 
     def __repr__(self) -> str:
         return f"Response({self.status}, {self.size} bytes)"

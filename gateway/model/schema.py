@@ -22,6 +22,7 @@ _TYPE_SPELLINGS = {
     "bool": "boolean",
 }
 _ANNOTATIONS = ("description", "readOnly", "default", "example", "deprecated")
+_MISSING = {"additionalProperties": True}
 _CHOICES = "x-choices"  # the oneOf and anyOf lists gathered from all parts of an allOf
 
 
@@ -126,11 +127,44 @@ class Schemas:
         first = objects[0].required if objects else ()
         return [name for name in first if all(name in shape.required for shape in objects)]
 
+    def subtypes(self, schema: Any) -> tuple[str, dict[str, str]]:
+        """The discriminating property, and by each of its values the subtype's reference."""
+        merged = self.merged(schema)
+        declared = merged.get("discriminator")
+        name = lenient(
+            str, declared.get("propertyName") if isinstance(declared, dict) else declared
+        )
+        refs = (lenient(dict, choice).get("$ref") for group in _choices(merged) for choice in group)
+        implied = {ref.rpartition("/")[2]: ref for ref in refs if isinstance(ref, str)}
+        mapping = lenient(dict, lenient(dict, declared).get("mapping"))
+        mapped = {
+            value: implied.get(ref, ref) for value, ref in mapping.items() if isinstance(ref, str)
+        }
+        return name, (implied | mapped if name else {})
+
+    def narrowed(self, schema: Schema, value: dict[str, Any]) -> Schema:
+        """The subtype that the value names, if it names one."""
+        name, subtypes = self.subtypes(schema)
+        chosen = value.get(name, value.get("@odata.type"))
+        base = {
+            key: part
+            for key, part in self.merged(schema).items()
+            if key in ("properties", "required")
+        }
+        if isinstance(chosen, str) and chosen in subtypes:
+            return {"allOf": [base, {"$ref": subtypes[chosen]}]}
+        # A subtype that the spec does not link to may have any further properties.
+        is_unlinked = chosen is not None and not _choices(self.merged(schema))
+        return base | _MISSING | {"type": "object"} if is_unlinked else schema
+
     def _target(self, ref: str, chain: tuple[str, ...]) -> Schema:
         if ref in chain or len(chain) > _MAX_CHAIN:
             return {}
         if (target := self._targets.get(ref)) is None:
-            target = self._targets[ref] = self.merged(self._lookup(ref), (*chain, ref))
+            found = self._lookup(ref)
+            target = self._targets[ref] = self.merged(
+                _MISSING if found is None else found, (*chain, ref)
+            )
         return target
 
     def _alternatives(self, schema: Schema, taken: tuple[list[Any], ...]) -> Iterator[Schema]:
@@ -139,7 +173,7 @@ class Schemas:
         if choices is None or len(taken) > _MAX_CHAIN:
             yield schema
             return
-        for choice in choices:
+        for choice in [choice for choice in choices if not _only_says_null(choice)] or choices:
             variant = self.merged(choice)
             # Where both state a type, the variant's is the narrower one.
             own_type = {"type": variant["type"]} if "type" in variant else {}
@@ -149,6 +183,11 @@ class Schemas:
 def lenient(kind: type, value: Any) -> Any:
     """The value if it is of that kind, else an empty one: real descriptions are sloppy."""
     return value if isinstance(value, kind) else kind()
+
+
+def _only_says_null(choice: Any) -> bool:
+    """`anyOf: [X, {type: object, nullable: true}]` is how OpenAPI 3.0 lets a `$ref` be null."""
+    return choice in ({"nullable": True}, {"nullable": True, "type": "object"})
 
 
 def _choices(schema: Schema) -> list[list[Any]]:
@@ -168,6 +207,12 @@ def _combine(base: Schema, more: Schema) -> Schema:
             known = properties.get(name, part)
             properties[name] = part if known == part else {"allOf": [known, part]}
         result["properties"] = properties
+    if "items" in base and "items" in more and base["items"] != more["items"]:
+        result["items"] = {"allOf": [base["items"], more["items"]]}
+    if shared := [
+        v for v in lenient(list, more.get("enum")) if v in lenient(list, base.get("enum"))
+    ]:
+        result["enum"] = shared
     if "required" in base and "required" in more:
         result["required"] = [*lenient(list, base["required"]), *lenient(list, more["required"])]
     if choices := _choices(base) + _choices(more):
@@ -183,6 +228,14 @@ def _shape(schema: Schema) -> Shape:
     properties = {
         name: lenient(dict, p) for name, p in lenient(dict, schema.get("properties")).items()
     }
+    conditional = (
+        *lenient(dict, schema.get("dependentSchemas")).values(),
+        schema.get("then"),
+        schema.get("else"),
+    )
+    for branch in conditional:
+        for name in lenient(dict, lenient(dict, branch).get("properties")):
+            properties.setdefault(name, {})
     if not types and (properties or "items" in schema):
         types = frozenset({"object" if properties else "array"})
     if schema.get("format") == "int-or-string":

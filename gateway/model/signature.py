@@ -18,7 +18,9 @@ _FRAMING = re.compile(
     r"|trailer|upgrade|expect|cookie|proxy-.*|forwarded|x-forwarded-(host|proto|port)"
     r"|x-(original|rewrite)-url|x-(http-)?method(-override)?"
 )
-_ABOUT_LOGIN = re.compile(r"\b(auth\w*|access|api|bearer) (token|key)", re.I)
+_ABOUT_LOGIN = re.compile(
+    r"\W*(your |the |an? )?(auth\w*|access|api) (token|key)\b(?! (to|that|of)\b)", re.I
+)
 _IDEMPOTENCY = re.compile(r"idempoten(cy|ce)[-_]?(key|token|id)?$", re.I)
 _PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _OPERATORS = {"<": "_lt", ">": "_gt"}
@@ -45,7 +47,7 @@ class Signature:
         media: Media | None = None,
     ) -> None:
         self.operation, self.schemas, self.info, self.config = operation, schemas, info, config
-        usual = media_types.preferred(operation.body.media) if operation.body else None
+        usual = media_types.by_preference(operation.body.media)[0] if operation.body else None
         self.media = media or usual
         self.arguments: dict[str, Argument] = {}
         self.whole_body: Argument | None = None
@@ -69,8 +71,10 @@ class Signature:
         if self.media is None:
             return {}
         schema = self.media.schema
-        is_patch_list = media_types.essence(self.media.type) == media_types.JSON_PATCH
-        if is_patch_list and len(self.operation.body.media if self.operation.body else ()) > 1:
+        if (
+            media_types.essence(self.media.type) == media_types.JSON_PATCH
+            and self.operation.method == "PATCH"
+        ):
             # Specs reuse one object schema for all their patch types.
             is_list = any("array" in shape.types for shape in self.schemas.shapes(schema))
             return schema if is_list else {"type": "array"}
@@ -132,7 +136,7 @@ class Signature:
         in_json = location == "body" and not media_types.is_form(
             self.media.type if self.media else ""
         )
-        return self.info.token_is_common or (not in_json and bool(_ABOUT_LOGIN.search(description)))
+        return self.info.token_is_common or (not in_json and bool(_ABOUT_LOGIN.match(description)))
 
     def _add_parameter(self, parameter: Parameter) -> None:
         name, location, required = parameter.name, parameter.location, parameter.required
@@ -140,13 +144,16 @@ class Signature:
         if location == "header" and _FRAMING.fullmatch(name.lower()):
             return
         if self._is_credential(location, name, description):
-            if required:
+            # A scheme's own parameter is set with the other credentials, or not at all.
+            if required and (location, name.lower()) not in self._reserved:
                 self.credentials.append(Argument(name, name, {}, parameter=parameter))
             return
         if location == "header" and _IDEMPOTENCY.search(name):
             self.idempotency_header = self.idempotency_header or name.lower()
             required = False
         flat = self._free_name(name, location)
+        while flat != name and any(other.name == flat for other in self.operation.parameters):
+            flat = f"{location}_{flat}"
         self.arguments[flat] = Argument(
             flat, name, parameter.schema, required, description, parameter
         )

@@ -55,14 +55,16 @@ _NOT_A_NAME = re.compile(r"\{[^}]*\}|\([^)]*\)|\.(?:json|xml)$")
 _IRREVERSIBLE = re.compile(
     r"\birreversibl|can(not|.t) be (undone|reversed)|permanently (delet|remov)"
 )
-_NAMED_ACTION = re.compile(r"(?:Action|Target)=(?:[\w.]*\.)?(\w+)")
+_NAMED_ACTION = re.compile(r"[?#&-](?:Action|Target)=(?:[\w.]*\.)?(\w+)")
 
 
 def http_effect(method: str, path: str, identifier: str, summary: str, description: str) -> Effect:
     if method == "DELETE":
         return Effect.DESTRUCTIVE
-    last_name, ends_in_id = _last_name(path)
-    action = () if ends_in_id else last_name
+    if called := _NAMED_ACTION.search(path):
+        effect = effect_of_name(called[1])
+        return Effect.WRITE if effect is Effect.READ and method not in _SAFE_METHODS else effect
+    action = _last_name(path)
     # `repos/delete-file` and `users.drive.wipe` name their action last.
     named = _words(re.split(r"[./:]", identifier)[-1])
     said = _opening_verb(summary or description)
@@ -118,16 +120,11 @@ def _words(text: str) -> Words:
     return tuple(filter(None, snake_case(text).split("_")))
 
 
-def _last_name(path: str) -> tuple[Words, bool]:
-    """The words of the path's last name, and whether an id follows it."""
-    address, _, suffix = path.replace("#", "?").partition("?")
-    if suffix and (action := _NAMED_ACTION.search(suffix)):
-        return _words(action[1]), False
-    segments = address.strip("/").split("/")
-    for distance, segment in enumerate(reversed(segments)):
-        if name := _NOT_A_NAME.sub("", segment).strip(".:"):
-            return _words(name.replace(":", ".").rpartition(".")[2]), distance > 0
-    return (), True
+def _last_name(path: str) -> Words:
+    """The words of the path's last segment; none if that is an id."""
+    segment = path.replace("#", "?").partition("?")[0].rstrip("/").rpartition("/")[2]
+    name = _NOT_A_NAME.sub("", segment).replace(":", ".").strip(".")
+    return _words(name.rpartition(".")[2])
 
 
 def _opening_verb(summary: str) -> str:

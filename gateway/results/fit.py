@@ -59,7 +59,7 @@ def fit_json(value: Any, budget: ResponseBudget, offset: int = 0) -> Fitted:
     if (start, end) != (0, total):
         value = _sliced(value, path, start, end)
     bounded = _bounded(value, budget, 0) if budget.array_slice_size or budget.max_depth else value
-    fitted, shown = _fit(bounded, path, length)
+    fitted, shown = _fit(bounded, path, length, is_map=unit == "keys" and total > _MOST_COLUMNS)
     end = end if shown is None else start + shown
     is_cut = (start, end) != (0, total)
     fitted = replace(
@@ -78,7 +78,7 @@ def _sliced(value: Any, path: Path | None, start: int, end: int) -> Any:
     return replaced(value, path, value_at(value, path)[start:end])
 
 
-def _fit(value: Any, path: Path | None, length: int) -> tuple[Fitted, int | None]:
+def _fit(value: Any, path: Path | None, length: int, *, is_map: bool) -> tuple[Fitted, int | None]:
     """Also gives the number of rows or keys shown, if that is not all of them."""
     encoded = jsons.encode(value)
     if len(encoded) <= 4 * length and len(text := encoded.decode()) <= length:
@@ -86,7 +86,6 @@ def _fit(value: Any, path: Path | None, length: int) -> tuple[Fitted, int | None
     if path is not None and not isinstance(value_at(value, path), list):
         path = None  # `maxDepth` has folded it
     has_many_rows = path is not None and len(value_at(value, path)) > 3
-    is_map = path is None and _len(value) > _MOST_COLUMNS
     for cuts in () if has_many_rows or is_map else _GENTLE:
         try:
             text = jsons.dump(_Cutter(cuts, length).cut(value, 0))

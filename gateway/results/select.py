@@ -63,13 +63,12 @@ class Selection:
             if node["type"] == "function_expression":
                 _check_function(node["value"], len(node["children"]))
         made = {node["value"] for node in nodes if node["type"] == "key_val_pair"}
-        makes_keys = any(node.get("value") in ("count_by", "group_by") for node in nodes)
+        # What follows a grouping may name its keys, which are in no way the data's.
+        makes_keys = any(node.get("value") in ("count_by", "group_by") for node in nodes[1:])
         fields = [node["value"] for node in nodes if node["type"] == "field"]
         own = {n["value"] for n in nodes if n["type"] == "key_val_pair" and _is_plain_copy(n)}
         self._fields = (
-            []
-            if makes_keys and "|" in expression
-            else [name for name in dict.fromkeys(fields) if name not in made - own]
+            [] if makes_keys else [name for name in dict.fromkeys(fields) if name not in made - own]
         )
 
     def apply(self, data: Any) -> Any:

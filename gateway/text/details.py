@@ -31,6 +31,7 @@ _OPENED = Detail(enum_values=10_000, keys=0, optional_text=0, required_text=0)
 _PAGE_LENGTH = 2400
 _DESCRIPTION_LENGTH = 130
 _EXAMPLE_LENGTH = 900
+_MOST_SUBTYPES = 30  # more than that is the list of a distant ancestor
 _RESULT_KEYS = 10
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern")
 _PAGE = re.compile(r"#(\d{1,4})$")
@@ -66,17 +67,16 @@ def _details_text(
     lines = _argument_lines(signature.schemas, list(signature.listed.values()), sources)
     if signature.is_open:
         lines.append("(other names go into the body)")
-    if not signature.needs_body and any(
-        a.required and not a.parameter for a in signature.listed.values()
-    ):
-        lines.append("(the body may be left out whole)")
+    discriminator, subtypes = signature.schemas.subtypes(signature.body_schema)
+    if 0 < len(subtypes) <= _MOST_SUBTYPES:
+        lines.append(f"({visible(discriminator)} names a subtype; field=:body lists them)")
     closing = [*_media_lines(signature), *_result_line(signature)]
     tool = "read_operation" if hit.effect is Effect.READ else "invoke_operation"
     example = jsons.dump(arguments)
     if len(example) > _EXAMPLE_LENGTH:
         closing.append(f"Call with {tool}; field=example shows how")
     else:
-        closing.append(f"{tool} {visible(example)}")
+        closing.append(f"Example: {tool} arguments={visible(example)}")
     description = clean(operation.description).removeprefix(hit.summary).lstrip(". ")
     about = [shorten(description, _DESCRIPTION_LENGTH)] if description else []
     if len(description) > _DESCRIPTION_LENGTH:
@@ -149,14 +149,17 @@ def _media_lines(signature: Signature) -> list[str]:
     operation, lines = signature.operation, []
     kinds = [media.type for media in operation.body.media] if operation.body else []
     if signature.media and len(kinds) > 1:
-        lines.append(f"_content_type: {_choices(kinds, signature.media.type)}")
+        others = operation.body.media if operation.body else ()
+        differ = any(media.schema != signature.media.schema for media in others)
+        hint = " (field=TYPE gives its arguments)" * differ
+        lines.append(f"_content_type: {_choices(kinds, signature.media.type)}{hint}")
     elif kinds and not signature.is_flat and not media_types.is_json(kinds[0]):
         lines.append(f"body is sent as {visible(kinds[0])}: text, or a file")
     if len(operation.response_types) > 1:
         default = media_types.default_accept(operation.response_types)
         lines.append(f"_accept: {_choices(list(operation.response_types), default)}")
     if kinds and not all(map(media_types.is_json, kinds)) and _takes_file(signature):
-        lines.append('file: {"filename", "text"|"base64"|"path"}')
+        lines.append('file: {"filename", "content_type", "text"|"base64"|"path"}')
     return lines
 
 
@@ -201,7 +204,7 @@ def _opened(signature: Signature, field: str) -> list[str]:
     roots = {
         "response": Argument("response", "", operation.response),
         "error": Argument("error", "", operation.error),
-        **({"body": signature.whole_body} if signature.whole_body else {}),
+        "body": signature.whole_body or Argument("body", "", signature.body_schema),
     }
     # A leading colon reaches one of ours when an argument has taken its name.
     roots = {f":{name}": root for name, root in roots.items()} | roots | signature.arguments
@@ -211,17 +214,22 @@ def _opened(signature: Signature, field: str) -> list[str]:
     if field.lstrip(":") == "example" and field not in roots:
         return [visible(jsons.dump(example_arguments(signature)))]
     for media in operation.body.media if operation.body else ():
-        if field == media.type:
-            return _argument_lines(schemas, list(signature.using(media).listed.values()), {})
+        roots[media.type] = Argument(media.type, "", signature.using(media).body_schema)
     argument, rest = _step(roots, field, field)
     while rest:
-        argument, rest = _step(_members(schemas, argument.schema), rest, field)
+        argument, rest = _step(
+            _members(schemas, argument.schema) | _subtypes(schemas, argument.schema), rest, field
+        )
     lines = [f"Type: {type_text(schemas, argument.schema, _OPENED).replace('{…}', 'object')}"]
     keywords = schemas.shapes(argument.schema)[0].keywords
     notes = [
-        f"{key} {literal(keywords[key], 200)}" for key in ("default", *_BOUNDS) if key in keywords
+        f"{key} {literal(keywords[key], 200)}"
+        for key in ("default", "example", "deprecated", *_BOUNDS)
+        if key in keywords
     ]
     lines += filter(None, (clean(argument.description), ", ".join(notes)))
+    if 0 < len(subtypes := _subtypes(schemas, argument.schema)) <= _MOST_SUBTYPES:
+        lines.append(f"Subtypes (field=NAME opens one): {visible(', '.join(subtypes))}")
     members = _members(schemas, argument.schema)
     if field.lstrip(":").startswith(("response", "error")):
         listed = [Argument(m.name, "", m.schema) for m in members.values()]
@@ -244,6 +252,11 @@ def _step(members: Mapping[str, Argument], path: str, field: str) -> tuple[Argum
     names = [name for name in members if not name.startswith(":")]
     hint = did_you_mean(path.partition(".")[0], names) or f" There are: {some(names) or 'none'}."
     raise ArgumentError(f"There is no field {visible(field)[:200]}.{hint}")
+
+
+def _subtypes(schemas: Schemas, schema: Schema) -> dict[str, Argument]:
+    _, subtypes = schemas.subtypes(schemas.shapes(schema)[0].items or schema)
+    return {name: Argument(name, name, {"$ref": ref}) for name, ref in subtypes.items()}
 
 
 def _members(schemas: Schemas, schema: Schema) -> dict[str, Argument]:

@@ -94,6 +94,8 @@ class _Writer:
         scalars = [visible(v) if isinstance(v, str) else v for v in shape.enum]
         if 0 < len(scalars) <= _MOST_ENUM_VALUES and kind not in ("array", "object"):
             result["enum"] = scalars
+        elif len(scalars) > _MOST_ENUM_VALUES:
+            result["description"] = f"One of {len(scalars)} values, such as {scalars[0]}."
         if kind == "array":
             result["items"] = self._plain(shape.items, depth - 1) if depth >= 0 else {}
         elif kind == "object" and depth > 0 and shape.properties:

@@ -16,7 +16,7 @@ _DROPPED_SHOWN = 25
 
 def result_answer(shown: Shown) -> Answer:
     response, extent = shown.result.response, shown.result.extent
-    parts = [f"{response.status} {visible(response.reason)}".rstrip()]
+    parts = [f"{response.status or ''} {visible(response.reason)}".strip()]
     if response.kind == "empty" and not response.failed:
         parts.append("succeeded, no content")
     if response.kind == "binary":

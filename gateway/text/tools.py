@@ -71,7 +71,14 @@ def discovery_tools(subject: str, *, read_only: bool) -> list[Tool]:
         _schema("tool_name", tool_name=_TEXT, arguments=_ARGUMENTS, select=_TEXT, dry_run=_FLAG),
         Effect.DESTRUCTIVE,
     )
-    return [search, tags, details, read, *([] if read_only else [invoke]), READ_RESULT]
+    script = Tool(
+        "run_script",
+        "Run sandboxed Python to make many calls and get one small answer, its last expression. "
+        "await call(tool_name, arguments, pages=1) gives parsed data; asyncio.gather works.",
+        _schema("code", code=_TEXT, dry_run=_FLAG),
+        Effect.READ if read_only else Effect.DESTRUCTIVE,
+    )
+    return [search, tags, details, read, *([] if read_only else [invoke]), READ_RESULT, script]
 
 
 def operation_tool(hit: Hit, signature: Signature) -> Tool:

@@ -46,15 +46,9 @@ def _alternatives(schemas: Schemas, schema: Schema, detail: Detail, depth: int) 
         parts = schemas.properties(schema)
         names = [name for name, part in parts.items() if not schemas.is_read_only(part)]
         texts.insert(0, key_list(names or list(parts), schemas.required(schema), detail.keys))
-    if len(texts) > 1:  # `anyOf: [X, {nullable: true, type: object}]` only says that X may be null
-        texts = [text for text in texts if text != "object" or not _only_nullable(shapes)]
     texts = list(dict.fromkeys(texts))
     limit = max(detail.enum_values, _MOST_ALTERNATIVES) if depth < _DEEPEST else 1
     return texts if len(texts) <= limit + 1 else [*texts[:limit], f"…{len(texts) - limit} more"]
-
-
-def _only_nullable(shapes: tuple[Shape, ...]) -> bool:
-    return any(shape.keywords.get("nullable") and not shape.properties for shape in shapes)
 
 
 def _of_shape(schemas: Schemas, shape: Shape, detail: Detail, depth: int) -> list[str]:

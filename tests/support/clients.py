@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 
 from mcp import Client, StdioServerParameters
+from mcp_types import ElicitResult
 
 OPDEX = [sys.executable, "-m", "gateway"]
 
@@ -70,3 +71,18 @@ def run_cli(*arguments, **options):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+class Person:
+    """Answers each confirmation in turn; the last answer repeats."""
+
+    def __init__(self, *answers):
+        self.answers = list(answers)
+        self.asked = []
+
+    async def __call__(self, context, params):
+        self.asked.append(params.message)
+        answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
+        if answer is None:
+            return ElicitResult(action="decline")
+        return ElicitResult(action="accept", content={"confirm": answer})

@@ -1,7 +1,9 @@
 """Starts real servers on loopback. `make test-live` installs them and puts them on PATH."""
 
 import os
+import secrets
 import shutil
+import ssl
 import subprocess
 import tempfile
 import time
@@ -9,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
+import trustme
 
 from tests.support.clients import free_port
 
@@ -108,3 +111,37 @@ def gitea():
         url = f"http://127.0.0.1:{port}"
         with started([*command, "web"], answers(f"{url}/api/healthz"), **options):
             yield url, token
+
+
+@contextmanager
+def kubernetes():
+    """Gives the URL, an administrator's token, and the path of the CA's certificate."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        store, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        port, token, authority = free_port(), secrets.token_hex(16), trustme.CA()
+        authority.cert_pem.write_to_path(ca := f"{folder}/ca.pem")
+        issued = authority.issue_cert("127.0.0.1")
+        issued.cert_chain_pems[0].write_to_path(certificate := f"{folder}/server.pem")
+        issued.private_key_pem.write_to_path(key := f"{folder}/server.key")
+        Path(folder, "tokens.csv").write_text(f"{token},admin,1,system:masters\n", encoding="utf-8")
+        etcd = (
+            f"--data-dir {folder}/etcd --listen-client-urls {store} "
+            f"--advertise-client-urls {store} "
+            f"--listen-peer-urls {peers} --initial-advertise-peer-urls {peers} "
+            f"--initial-cluster default={peers}"
+        )
+        server = (
+            f"--etcd-servers {store} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 "
+            f"--endpoint-reconciler-type none --secure-port {port} --tls-cert-file {certificate} "
+            f"--tls-private-key-file {key} --token-auth-file {folder}/tokens.csv "
+            f"--authorization-mode RBAC --service-account-issuer https://127.0.0.1:{port} "
+            f"--service-account-key-file {key} --service-account-signing-key-file {key} "
+            "--service-cluster-ip-range 10.0.0.0/24 --disable-admission-plugins ServiceAccount"
+        )
+        url = f"https://127.0.0.1:{port}"
+        is_ready = answers(f"{url}/readyz", verify=ssl.create_default_context(cafile=ca))
+        with (
+            started([program("etcd"), *etcd.split()], answers(f"{store}/health")),
+            started([program("kube-apiserver"), *server.split()], is_ready),
+        ):
+            yield url, token, ca

@@ -10,6 +10,7 @@ import click
 from gateway import log
 from gateway.errors import ConfigError, OpdexError
 from gateway.fronts.cli.options import config_from, serving_options, shared_options
+from gateway.model import jsons
 from gateway.version import VERSION
 
 # Each command's module is imported only when it runs, so none pays for another's libraries.
@@ -20,6 +21,9 @@ _COMMANDS = {
     "index": "browse",
     "call": "call",
     "demo": "demo",
+    "doctor": "doctor",
+    "install": "install",
+    "login": "login",
 }
 
 
@@ -29,7 +33,11 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            return None
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(
+                f"No such command {cmd_name!r}. To serve an API, run: opdex --spec URL_OR_FILE"
+            )
         command: click.Command = getattr(
             import_module(f"{__name__}.{_COMMANDS[cmd_name]}"), cmd_name
         )
@@ -68,4 +76,8 @@ def main() -> None:
         opdex()
     except OpdexError as error:
         click.echo(f"opdex: {log.masked(str(error))}", err=True)
+        if "--json" in sys.argv:
+            click.echo(
+                jsons.dump({"error": {"code": error.code, "message": log.masked(str(error))}})
+            )
         sys.exit(2 if isinstance(error, ConfigError) else 1)

@@ -11,7 +11,8 @@ from gateway.errors import ArgumentError
 from gateway.fronts.cli.options import config_from, shared_options
 from gateway.fronts.cli.output import finish, json_option
 from gateway.model import jsons
-from gateway.model.caller import Answer, Question
+from gateway.model.caller import ANYONE, Answer, Question
+from gateway.model.signature import Signature
 
 
 @click.command()
@@ -37,7 +38,8 @@ def call(
     KEY:=VALUE gives exact JSON, such as due:=null.
     """
     gateway = Gateway(config_from(flags, log_level="warning"))
-    arguments = _arguments(pairs)
+    api, position = gateway.catalog.find(name, ANYONE)
+    arguments = _arguments(pairs, api.signature(position))
     ask = _confirm if sys.stdin.isatty() else None
 
     async def run() -> Answer:
@@ -69,15 +71,23 @@ async def _confirm(question: Question) -> bool:
     return click.confirm(f"{question.text}\n\nSend it?", err=True)
 
 
-def _arguments(pairs: tuple[str, ...]) -> dict[str, Any]:
+def _arguments(pairs: tuple[str, ...], signature: Signature) -> dict[str, Any]:
     grouped: dict[str, list[Any]] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         if not equals:
             raise ArgumentError(f"Write each argument as key=value, not {pair[:60]!r}.")
+        # Where no schema says what is wanted, what looks like JSON is JSON.
+        schema = argument.schema if (argument := signature.arguments.get(key)) else {}
+        is_untyped = not any(shape.types for shape in signature.schemas.shapes(schema))
+        is_json = key.endswith(":") or (
+            is_untyped and key != "body" and text[:2] in ('{"', '["', "[{")
+        )
         try:
-            value = jsons.parse(text) if key.endswith(":") else text
+            value = jsons.parse(text) if is_json else text
         except ValueError as error:
-            raise ArgumentError(f"{key}= needs JSON after it: {error}.") from None
+            raise ArgumentError(
+                f"The value of {key.rstrip(':')} is not valid JSON: {error}."
+            ) from None
         grouped.setdefault(key.removesuffix(":"), []).append(value)
     return {key: values if len(values) > 1 else values[0] for key, values in grouped.items()}

@@ -61,6 +61,12 @@ _SHARED = (
     _option("--auth-client-secret", "An OAuth client's secret.", "SECRET"),
     _option("--auth-token-url", "The OAuth token endpoint, if the spec does not give it.", "URL"),
     _option("--auth-scopes", "OAuth scopes.", "A,B"),
+    _option("--auth-authorization-url", "The login page, for `opdex login`.", "URL"),
+    _option("--auth-device-url", "The device endpoint, for `opdex login --device`.", "URL"),
+    _option("--auth-private-key", "The key that signs oauth2-jwt assertions.", "PEM"),
+    _option("--auth-issuer", "The assertion's issuer (the client id).", "NAME"),
+    _option("--auth-subject", "The assertion's subject.", "NAME"),
+    _option("--auth-audience", "The audience of the assertion or the token.", "NAME"),
     _option(
         "--log-level",
         "What is logged (info).",
@@ -90,10 +96,15 @@ def serving_options(command: F) -> F:
     return command
 
 
-def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
-    """Flags may stand before the command's name or after it. Also sets up logging."""
+def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Flags may stand before the command's name or after it."""
     root = click.get_current_context().find_root().params
-    given = {k: v for part in (root, flags) for k, v in part.items() if v is not None and v != ()}
+    return {k: v for part in (root, flags) for k, v in part.items() if v is not None and v != ()}
+
+
+def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
+    """Also sets up logging."""
+    given = given_flags(flags)
     path = given.pop("config", None)
     config = settings.load_config(path, _as_settings(given))
     log.configure(config.log_level or log_level, config.log_format)

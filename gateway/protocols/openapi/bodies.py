@@ -11,7 +11,6 @@ from gateway.model.operation import Media, Style
 from gateway.model.request import File
 from gateway.protocols.openapi import styles
 
-_BINARY = "application/octet-stream"
 _LINE_TYPES = ("ndjson", "jsonl", "json-lines", "jsonlines")
 # As browsers escape the names in a form part's header.
 _IN_QUOTES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C", "\0": "%00"})
@@ -20,9 +19,11 @@ _IN_QUOTES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "%5C", "
 def encode(body: Any, media: Media) -> tuple[str, bytes]:
     """The content type and the bytes."""
     kind = media.type
+    if isinstance(body, File) and media_types.is_multipart(kind):
+        return _multipart({"file": body}, media)
     if isinstance(body, File):
-        is_vague = "*" in kind or (kind == _BINARY and not body.filename)
-        return (body.content_type or _BINARY) if is_vague else kind, body.data
+        is_vague = "*" in kind or (kind == media_types.BINARY and not body.filename)
+        return (body.content_type or media_types.BINARY) if is_vague else kind, body.data
     if isinstance(body, dict) and media_types.is_multipart(kind):
         return _multipart(body, media)
     if isinstance(body, dict) and media_types.is_form(kind):
@@ -79,7 +80,7 @@ def _part(name: str, content: str | File, content_type: str) -> bytes:
     head = f'Content-Disposition: form-data; name="{name.translate(_IN_QUOTES)}"'
     if isinstance(content, File):
         head += f'; filename="{(content.filename or name).translate(_IN_QUOTES)}"'
-        content_type = content.content_type or content_type or _BINARY
+        content_type = content.content_type or content_type or media_types.BINARY
     head += f"\r\nContent-Type: {content_type}" if content_type else ""
     data = content.data if isinstance(content, File) else content.encode()
     return head.encode() + b"\r\n\r\n" + data

@@ -1,6 +1,7 @@
 """Reads an operation's parameters and body, in either dialect."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,7 @@ _DEFAULT_STYLES: dict[Location, str] = {
 }
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _NOT_SCHEMA = frozenset({"name", "in", "required", "description", "collectionFormat", "style"})
+_DIALECT = re.compile(r"/:|[=?&]")
 _TEXT = {"type": "string"}
 _SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
 
@@ -29,6 +31,20 @@ _SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
 def placeholder_name(placeholder: str) -> str:
     """`{+name}`, `{name+}` and `{*name}` all mean `name`, with its slashes kept."""
     return placeholder.strip("+*")
+
+
+def plain_template(path: str, parameters: Sequence[Parameter]) -> str:
+    """The path with its other dialects resolved: `:id`, `{name=a/*}`, `{?q}` and `?q={q}`."""
+    if not _DIALECT.search(path):
+        return path
+    path = re.sub(r"\{(\w[^{}=]*)=[^{}]*\}", r"{+\1}", re.sub(r"\{[?&][^{}]*\}", "", path))
+    for parameter in parameters:
+        name = re.escape(parameter.name)
+        if parameter.location == "path":
+            path = re.sub(rf"(?<=/):({name})(?![\w-])", r"{\1}", path)
+        elif parameter.location == "query":
+            path = re.sub(rf"(?<=[?&]){name}=\{{{name}\}}&?", "", path)
+    return path
 
 
 def is_true(value: Any) -> bool:
@@ -62,7 +78,7 @@ class Inputs:
             if where not in ("body", "formData")
         ]
         body = self._swagger_body(in_body, operation) if in_body else self._body(operation)
-        return _matched_to_path(path, parameters), body
+        return _matched_to_path(plain_template(path, parameters), parameters), body
 
     def content(self, owner: Node) -> dict[str, Node]:
         """A body's or a response's media types."""

@@ -154,5 +154,4 @@ def _scheme(node: Node) -> SecurityScheme:
         token_url=address("tokenUrl"),
         authorization_url=address("authorizationUrl"),
         device_url=address("deviceAuthorizationUrl"),
-        discovery_url=address("openIdConnectUrl") or address("oauth2MetadataUrl"),
     )

@@ -14,7 +14,7 @@ from gateway.model import media as media_types
 from gateway.model.operation import ApiInfo, Media, Operation, Parameter
 from gateway.model.request import Request, Response, Values
 from gateway.protocols.openapi import bodies, styles
-from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name
+from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name, plain_template
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _DOT_SEGMENT = re.compile(r"(^|[/\\])(\.|%2e){1,2}($|[/\\;])", re.I)
@@ -24,7 +24,8 @@ _IN_COOKIE = "!#$&'()*+-./:<=>?@[]^_`{|}~"
 
 
 def build(info: ApiInfo, operation: Operation, values: Values, server: str) -> Request:
-    template, _, fixed_query = operation.path.partition("#")[0].partition("?")
+    path = plain_template(operation.path, operation.parameters)
+    template, _, fixed_query = path.partition("#")[0].partition("?")
     in_path = {p.name: (p, value) for p, value in values.parameters if p.location == "path"}
     base, _, base_query = server.partition("?")
     query = [pair for p, value in values.parameters for pair in _query(p, value)]

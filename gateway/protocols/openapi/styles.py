@@ -80,4 +80,9 @@ def _delimiter(style: Style, escape: Escape) -> str:
 
 def _by_media_type(value: Any, style: Style) -> Any:
     is_json = bool(style.media_type) and media_types.is_json(style.media_type)
-    return jsons.dump(value) if is_json and not isinstance(value, File | None) else value
+    is_written = isinstance(value, str) and value.lstrip().startswith(("{", "["))
+    return (
+        jsons.dump(value)
+        if is_json and not is_written and not isinstance(value, File | None)
+        else value
+    )

@@ -1,0 +1,161 @@
+"""`opdex install`: adds the server to a chat client's config."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+import click
+import platformdirs
+
+from gateway import documents, settings
+from gateway.errors import ConfigError
+from gateway.folders import write_atomically
+from gateway.fronts.cli.options import config_from, given_flags, shared_options
+from gateway.model.urls import is_web
+from gateway.secrets import secrets_in
+
+_SECRET_FLAGS = ("auth_token", "auth_value", "auth_password", "auth_client_secret")
+_PATH_FLAGS = (
+    "config",
+    "ca_bundle",
+    "client_cert",
+    "client_cert_key",
+    "file_root",
+    "toolkits",
+    "env_file",
+)
+_VARIABLE = re.compile(r"(?<!\$)\$\{?([A-Za-z_]\w*)")
+# How each client passes on one of the user's own variables. Claude Desktop cannot.
+_PASS_ON = {
+    "claude-desktop": "",
+    "claude-code": "${%s}",
+    "cursor": "${env:%s}",
+    "vscode": "${env:%s}",
+}
+
+
+@click.command()
+@click.argument("client", type=click.Choice(list(_PASS_ON)))
+@click.option("--name", help="The server's name in the client (by default, from the spec's).")
+@click.option("--file", "target", metavar="FILE", help="Edit this file, such as a project's own.")
+@click.option("--print", "only_print", is_flag=True, help="Print the entry, and change nothing.")
+@click.option("--force", is_flag=True, help="Replace another server of the same name.")
+@shared_options
+def install(
+    client: str, name: str | None, target: str | None, only_print: bool, force: bool, **flags: Any
+) -> None:
+    """Add opdex, with the flags given here, to a chat client. No secret is written."""
+    config = config_from(flags)
+    if not (config.spec or config.apis or "toolkits" in config.given()):
+        raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
+    given = given_flags(flags)
+    name = name or (settings.source_name(config.spec, {}) if config.spec else "opdex")
+    arguments = _arguments(given, re.sub(r"\W", "_", name).upper())
+    in_file = Path(given["config"]).expanduser() if "config" in given else None
+    used = " ".join(arguments) + (
+        documents.decode(in_file.read_bytes(), str(in_file)) if in_file else ""
+    )
+    variables = (
+        [] if "env_file" in given else sorted(set(_VARIABLE.findall(used)) - {"schema", "ref"})
+    )
+    # Clients do not search the user's PATH.
+    program = shutil.which("opdex", path=os.path.dirname(sys.executable))
+    command = [program] if program else [sys.executable, "-m", "gateway"]
+    entry: dict[str, Any] = {"command": command[0], "args": command[1:] + arguments}
+    if client in ("claude-code", "vscode"):
+        entry = {"type": "stdio"} | entry
+    if variables and _PASS_ON[client]:
+        entry["env"] = {variable: _PASS_ON[client] % variable for variable in variables}
+    section = "servers" if client == "vscode" else "mcpServers"
+    if only_print:
+        click.echo(json.dumps({section: {name: entry}}, indent=2))
+    else:
+        path = Path(target).expanduser() if target else _usual_file(client)
+        _add(path.resolve(), section, name, entry, force)
+        click.echo(f"Added {name} to {path}. Restart the client to use it.")
+    if variables:
+        where = (
+            "in the client's environment"
+            if _PASS_ON[client]
+            else 'under "env" in that entry, or use --env-file'
+        )
+        click.echo(f"Set {', '.join(variables)} {where}.", err=True)
+
+
+def _usual_file(client: str) -> Path:
+    apps = platformdirs.user_config_path(roaming=True)
+    return {
+        "claude-desktop": apps / "Claude/claude_desktop_config.json",
+        "claude-code": Path.home() / ".claude.json",
+        "cursor": Path.home() / ".cursor/mcp.json",
+        "vscode": apps / "Code/User/mcp.json",
+    }[client]
+
+
+def _arguments(given: dict[str, Any], stem: str) -> list[str]:
+    arguments = []
+    for flag, values in given.items():
+        option = "--" + flag.replace("_", "-")
+        if isinstance(values, bool):
+            arguments.append(option if values else f"--no-{option[2:]}")
+        elif flag != "license_key":
+            for value in values if isinstance(values, tuple) else [values]:
+                arguments += option, _portable(flag, str(value), stem, given)
+    return arguments
+
+
+def _portable(flag: str, value: str, stem: str, given: dict[str, Any]) -> str:
+    """With its paths made absolute, and a variable in place of any secret."""
+    label, location = (
+        re.findall(r"^([\w-]+=|)(.*)", value, re.S)[0] if flag == "spec" else ("", value)
+    )
+    is_key_file = flag == "auth_private_key" and "-----" not in value
+    if flag in _PATH_FLAGS or is_key_file or (flag == "spec" and "://" not in location):
+        return (
+            value
+            if location.startswith("$")
+            else label + os.path.abspath(os.path.expanduser(location))
+        )
+    is_key_as_user = flag == "auth_user" and "auth_password" not in given
+    if flag in _SECRET_FLAGS or flag == "auth_private_key" or is_key_as_user:
+        return value if _is_reference(value) else f"${stem}_{flag.removeprefix('auth_').upper()}"
+    if flag in ("header", "spec_header"):
+        header, _, content = (part.strip() for part in value.partition(":"))
+        found = [secret for secret in secrets_in(header, content)[:1] if not _is_reference(secret)]
+        variable = re.sub(r"\W", "_", f"{stem}_{'SPEC_' * (flag != 'header')}{header}").upper()
+        return f"{header}: {content.removesuffix(found[0])}${variable}" if found else value
+    if is_web(location):
+        parts = urlsplit(location)
+        pairs = [*parse_qsl(parts.query), ("password", parts.password or parts.username or "")]
+        if any(s and not _is_reference(s) for pair in pairs for s in secrets_in(*pair)):
+            raise ConfigError(
+                f"The URL of --{flag.replace('_', '-')} holds a secret. Write $NAME in its place."
+            )
+    return value
+
+
+def _is_reference(value: str) -> bool:
+    return re.fullmatch(r"(\w+[ =])?\$(\w+|\{\w+\})", value) is not None
+
+
+def _add(path: Path, section: str, name: str, entry: dict[str, Any], force: bool) -> None:
+    try:
+        text = documents.decode(path.read_bytes(), str(path)) if path.exists() else ""
+        content = json.loads(text.strip() or "{}")
+        known = content.setdefault(section, {}).get(name, entry)
+        if known != entry and not force:
+            raise ConfigError(f"{path} already has a server named {name}. Pass --name or --force.")
+        content[section][name] = entry
+        write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
+    except (ValueError, AttributeError):
+        raise ConfigError(
+            f"{path} is not plain JSON (it may have comments), so it was left alone. "
+            "Use --print, and add the entry yourself."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"Cannot update {path}: {error.strerror}.") from None

@@ -1,0 +1,66 @@
+"""Asks the person through the client, in either protocol era."""
+
+import asyncio
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from gateway import limits
+from gateway.consent import Attempt
+from gateway.errors import PolicyError
+from gateway.model.caller import Ask, Question
+
+_FORM = {
+    "type": "object",
+    "properties": {"confirm": {"type": "boolean", "title": "Send this request"}},
+    "required": ["confirm"],
+}
+
+
+async def way_to_ask(
+    context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams, attempt: Attempt
+) -> Ask | None:
+    """None if the client cannot ask."""
+    capabilities = context.session.client_capabilities
+    offered = capabilities.elicitation if capabilities else None
+    is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+    if is_modern and params.request_state:
+        responses = (params.input_responses or {}).items()
+        await attempt.resume(params.request_state, {key: _is_yes(r) for key, r in responses})
+        return attempt.ask
+    # A bare `{}` means that forms work.
+    if offered is None or (offered.form is None and offered.url is not None):
+        return None
+    if is_modern:
+        return attempt.ask
+    one_at_a_time = asyncio.Lock()
+
+    async def ask_now(question: Question) -> bool:
+        try:
+            async with one_at_a_time, asyncio.timeout(limits.CONFIRMATION_SECONDS):
+                return _is_yes(
+                    await context.session.elicit_form(question.text, _FORM, context.request_id)
+                )
+        except (MCPError, TimeoutError, ValueError):
+            raise PolicyError("Not sent: the client gave no answer to the confirmation.") from None
+
+    return ask_now if context.session.can_send_request else None
+
+
+async def input_required(questions: list[Question], attempt: Attempt) -> types.InputRequiredResult:
+    forms = (
+        types.ElicitRequestFormParams(message=q.text, requested_schema=_FORM) for q in questions
+    )
+    return types.InputRequiredResult(
+        input_requests={str(at): types.ElicitRequest(params=form) for at, form in enumerate(forms)},
+        request_state=await attempt.suspend(questions),
+    )
+
+
+def _is_yes(response: object) -> bool:
+    if not isinstance(response, types.ElicitResult) or response.action != "accept":
+        return False
+    return (response.content or {}).get("confirm") is True

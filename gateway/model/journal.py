@@ -1,0 +1,22 @@
+"""What a script has done so far, so that running it again repeats none of it."""
+
+import os
+import time
+
+from msgspec import Struct, field
+
+
+class Outcome(Struct, frozen=True):
+    is_write: bool
+    content: bytes = b""  # JSON, unless it is binary
+    is_binary: bool = False
+    error: str = ""
+
+
+class Journal(Struct):
+    # A script's clock and random numbers come from these, so that it takes the same course again.
+    started: float = field(default_factory=time.time)
+    seed: int = field(default_factory=lambda: int.from_bytes(os.urandom(7)))
+    outcomes: dict[str, list[Outcome]] = {}  # by call, in the order of equal calls
+    writes: list[str] = []
+    notes: list[str] = []

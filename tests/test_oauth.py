@@ -1,0 +1,142 @@
+"""OAuth2 against a local authorization server."""
+
+import asyncio
+import os
+import subprocess
+
+import httpx2
+import keyring
+import pytest
+from keyring.backends.null import Keyring
+
+from gateway.calls import logins
+from gateway.config import Auth
+from tests.support.clients import OPDEX, run_cli
+from tests.support.mock_api import Answer
+from tests.support.oauth_server import KEY, SECRET, oauth_server
+from tests.support.specs import ITEMS
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def issuer(api):
+    with oauth_server() as issuer:
+
+        def respond(seen):
+            token = seen.headers.get("authorization", "").removeprefix("Bearer ")
+            return Answer({"token": token}) if token in issuer.valid else Answer(status=401)
+
+        api.respond = respond
+        urls = {
+            "tokenUrl": "token",
+            "authorizationUrl": "authorize",
+            "deviceAuthorizationUrl": "device",
+        }
+        flow = {key: f"{issuer.url}/{path}" for key, path in urls.items()}
+        scheme = {"type": "oauth2", "flows": {"authorizationCode": flow}}
+        issuer.spec = ITEMS | {
+            "components": {"securitySchemes": {"oauth": scheme}},
+            "security": [{"oauth": ["items:read"]}],
+        }
+        yield issuer
+
+
+@pytest.mark.parametrize("client", ["basic", "post"])
+async def test_one_token_serves_all_waiting_calls_and_is_renewed_once(connect, issuer, client):
+    auth = {"type": "oauth2", "client_id": client, "client_secret": SECRET, "scopes": ["a", "b"]}
+    async with connect(issuer.spec, auth=auth) as session:
+        for issued in (1, 2):
+            replies = await asyncio.gather(*(session.read("list_items") for _ in range(10)))
+            assert [reply.body for reply in replies] == [{"token": "***"}] * 10
+            assert issuer.issued == [("client_credentials", "a b")] * issued
+            issuer.valid.clear()
+
+
+async def test_a_second_401_is_reported_with_what_is_wanted(connect, issuer, api):
+    api.always(status=401)
+    async with connect(
+        issuer.spec, auth={"client_id": "basic", "client_secret": SECRET}
+    ) as session:
+        reply = await session.invoke("create_item")
+    assert (len(api.seen), len(issuer.issued)) == (2, 2)
+    assert "it wants oauth (oauth2, scopes items:read) from --auth-token" in reply.status
+
+
+async def test_an_expired_token_is_not_sent(connect, issuer, api):
+    issuer.lifetime = -1
+    async with connect(
+        issuer.spec, auth={"client_id": "basic", "client_secret": SECRET}
+    ) as session:
+        for _ in range(2):
+            await session.read("list_items")
+    assert len({seen.headers["authorization"] for seen in api.seen}) == 2
+
+
+async def test_a_wrong_secret_is_explained_and_nothing_is_sent(connect, issuer, api):
+    async with connect(
+        issuer.spec, auth={"client_id": "basic", "client_secret": "wrong"}
+    ) as session:
+        assert "invalid_client" in (await session.read("list_items")).text
+    assert not api.seen
+
+
+async def test_a_token_url_that_is_something_else_is_explained(connect, api):
+    api.always(b"<html>", headers={"Content-Type": "text/html"})
+    async with connect(
+        auth={"client_id": "a", "client_secret": "b", "token_url": api.url}
+    ) as session:
+        assert "did not answer as an OAuth server does" in (await session.read("list_items")).text
+
+
+async def test_a_signed_assertion(connect, issuer, write):
+    key = write(KEY.as_pem(private=True), "key.pem")
+    auth = {"type": "oauth2-jwt", "issuer": "service", "private_key": key, "algorithm": "ES256"}
+    async with connect(issuer.spec, auth=auth) as session:
+        assert not (await session.read("list_items")).is_error
+    assert issuer.issued == [("jwt-bearer", "")]
+    async with connect(issuer.spec, auth=auth | {"algorithm": "RS256"}) as session:
+        assert "Cannot sign" in (await session.read("list_items")).text
+
+
+@pytest.mark.parametrize(
+    ("way", "grant"), [("--no-browser", "authorization_code"), ("--device", "device_code")]
+)
+def test_a_login_is_stored_and_refreshed(issuer, api, write, tmp_path, way, grant):
+    flags = ["-s", write(issuer.spec), "--base-url", api.url, "--auth-client-id", "public"]
+    assert "Run `opdex login`" in run_cli("call", "list_items", *flags).stderr
+    with subprocess.Popen(
+        [*OPDEX, "login", way, *flags], stderr=subprocess.PIPE, text=True
+    ) as login:
+        _, url, *words = login.stderr.readline().split()
+        if words:
+            issuer.approved.add(words[-1])
+        else:
+            callback = httpx2.get(url).headers["location"]
+            assert httpx2.get(callback.replace("state=", "state=forged")).status_code == 404
+            httpx2.get(callback)
+        assert login.wait(20) == 0
+    [stored] = (tmp_path / "data/logins").iterdir()
+    assert os.name == "nt" or stored.stat().st_mode & 0o077 == 0
+    for _ in range(3):
+        assert run_cli("call", "list_items", *flags).stdout == '200 OK\n{"token":"***"}\n'
+        issuer.valid.clear()
+    assert [name for name, _ in issuer.issued] == [grant, "refresh_token", "refresh_token"]
+    run_cli("login", "--forget", *flags)
+    assert not stored.exists()
+
+
+def test_the_keyring_is_preferred_to_a_file(monkeypatch, tmp_path):
+    class InMemory(Keyring):
+        saved = {}
+
+        def set_password(self, service, name, password):
+            self.saved[service, name] = password
+
+        def get_password(self, service, name):
+            return self.saved.get((service, name))
+
+    monkeypatch.setattr(keyring.core, "_keyring_backend", InMemory())
+    auth, token = Auth(client_id="a"), logins.Token("access", "refresh")
+    assert logins.save(auth, token) == "the system keyring"
+    assert logins.load(auth) == token and not (tmp_path / "data").exists()

@@ -1,0 +1,215 @@
+"""Each paging scheme, and each way in which paging can go wrong."""
+
+import pytest
+
+from tests.support.mock_api import Answer, MockApi
+from tests.support.specs import body, obj, op, param, spec
+
+pytestmark = pytest.mark.anyio
+ROWS = [{"id": n} for n in range(1, 13)]
+SIZE = 5
+
+
+def listing(*parameters):
+    return spec(
+        {"/rows": {"get": op("rows", *(param(p) if isinstance(p, str) else p for p in parameters))}}
+    )
+
+
+def by_position(name, shape):
+    """`shape(rows, next position or None)` gives the answer; the position comes back in `name`."""
+
+    def respond(seen):
+        start = int(seen.params.get(name, 0))
+        answer = shape(
+            ROWS[start : start + SIZE], start + SIZE if start + SIZE < len(ROWS) else None
+        )
+        return answer if isinstance(answer, Answer) else Answer(answer)
+
+    return respond
+
+
+def by_page(shape, first=1):
+    def respond(seen):
+        number = int(seen.params.get("page", first)) - first
+        return shape(ROWS[number * SIZE : (number + 1) * SIZE])
+
+    return respond
+
+
+def linked(rows, at):
+    links = '</rows?at=10>; rel="last"' + f',</rows?at={at}>; rel="next"' * bool(at)
+    return Answer(rows, headers={"Link": links})
+
+
+PAGE, TOTAL = param("page", type="integer"), {"X-Total-Count": "12"}
+SCHEMES = {
+    "link header": (listing(), by_position("at", linked), ""),
+    "page with a total": (listing(PAGE), by_page(lambda rows: Answer(rows, headers=TOTAL)), ""),
+    "page with no total": (listing(PAGE), by_page(Answer), ""),
+    "page from zero": (listing(param("page", type="integer", default=0)), by_page(Answer, 0), ""),
+    "total in the body": (
+        listing(PAGE),
+        by_page(lambda rows: Answer({"sha": "a", "tree": rows, "total_count": 12})),
+        "tree",
+    ),
+    "offset with a total": (
+        listing(param("startAt", type="integer")),
+        by_position("startAt", lambda rows, at: {"issues": rows, "total": 12}),
+        "issues",
+    ),
+    "offset with no total": (
+        listing(param("offset", type="integer")),
+        by_position("offset", lambda rows, at: rows),
+        "",
+    ),
+    "last id": (
+        listing("starting_after"),
+        by_position(
+            "starting_after", lambda rows, at: {"data": rows, "has_more": bool(at), "url": "/rows"}
+        ),
+        "data",
+    ),
+    "nested cursor": (
+        listing("cursor"),
+        by_position(
+            "cursor",
+            lambda rows, at: {
+                "ok": True,
+                "members": rows,
+                "response_metadata": {"next_cursor": str(at or "")},
+            },
+        ),
+        "members",
+    ),
+    "page token": (
+        listing("pageToken"),
+        by_position(
+            "pageToken",
+            lambda rows, at: {"files": rows} | ({"nextPageToken": str(at)} if at else {}),
+        ),
+        "files",
+    ),
+    "continue": (
+        listing("continue"),
+        by_position(
+            "continue",
+            lambda rows, at: {"items": rows, "metadata": {"continue": str(at)} if at else {}},
+        ),
+        "items",
+    ),
+    "next link": (
+        listing(param("$skip", type="integer")),
+        by_position(
+            "$skiptoken",
+            lambda rows, at: {"value": rows, "@odata.nextLink": at and f"/rows?$skiptoken={at}"},
+        ),
+        "value",
+    ),
+    "next uri": (
+        listing(param("Page", type="integer")),
+        by_position(
+            "Token",
+            lambda rows, at: {
+                "calls": rows,
+                "page": 0,
+                "next_page_uri": at and f"/rows?Token={at}",
+            },
+        ),
+        "calls",
+    ),
+}
+
+
+@pytest.mark.parametrize(("document", "respond", "path"), SCHEMES.values(), ids=SCHEMES)
+async def test_scheme(connect, api, document, respond, path):
+    api.respond = respond
+    async with connect(document) as session:
+        some = await session.read("rows", pages=2, select=f"length({path or '@'})")
+        every = await session.read("rows", pages=10, select=f"{path}[].id")
+    assert some.body == 10 and "partial; more: pages=" in some.status
+    assert every.body == list(range(1, 13)) and "12 items, complete" in every.status
+
+
+async def test_a_configured_scheme(connect, api):
+    api.respond = by_position(
+        "resume", lambda rows, at: {"id": 1, "result": {"rows": rows, "ticket": at}}
+    )
+    paging = {"rows": {"items": "result.rows", "next": "result.ticket", "param": "resume"}}
+    async with connect(listing("resume"), paging=paging) as session:
+        assert (await session.read("rows", pages=9, select="length(result.rows)")).body == 12
+
+
+async def test_a_search_sent_as_a_post_pages_once_it_is_declared_a_read(connect, api):
+    document = spec({"/rows": {"post": op("rows", requestBody=body(obj(start_cursor="string")))}})
+    api.respond = lambda seen: Answer(
+        {"results": ROWS[:1], "next_cursor": "b"} if not seen.json else {"results": ROWS[1:2]}
+    )
+    async with connect(document, dynamic_discovery=False) as session:
+        assert "only reads are paged" in (await session.tool("rows", _pages=2)).text
+    async with connect(document, effects={"rows": "read"}) as session:
+        assert (await session.read("rows", pages=5, select="results[].id")).body == [1, 2]
+
+
+async def test_one_page_says_how_to_go_on_and_a_later_page_is_never_the_whole(connect, api):
+    api.respond = by_page(lambda rows: Answer(rows, headers=TOTAL))
+    async with connect(listing(PAGE)) as session:
+        statuses = [(await session.read("rows", {"page": page})).status for page in (1, 2, 3)]
+    assert (
+        statuses[0]
+        == "200 OK; 5 of 12 items, partial; more: pages=3 joins them, or next with page=2"
+    )
+    assert statuses[1].endswith("next with page=3") and "2 of 12 items, partial" in statuses[2]
+
+
+async def test_a_page_shorter_than_asked_for_is_not_taken_for_the_last(connect, api):
+    api.respond = by_page(Answer)
+    async with connect(listing(PAGE, param("limit", type="integer"))) as session:
+        assert "may be partial" in (await session.read("rows", {"limit": 100})).status
+        assert (await session.read("rows", {"limit": 100}, pages=9, select="length(@)")).body == 12
+
+
+async def test_the_joined_envelope_tells_the_truth(connect, api):
+    document, api.respond, _ = SCHEMES["last id"]
+    async with connect(document) as session:
+        assert (await session.read("rows", pages=9)).body == {
+            "data": ROWS,
+            "has_more": False,
+            "url": "/rows",
+        }
+
+
+async def test_a_record_that_holds_a_list_is_not_a_list(connect, api):
+    api.always({"id": 1, "items": ROWS})
+    async with connect(listing()) as session:
+        assert (await session.read("rows")).status == "200 OK"
+
+
+@pytest.mark.parametrize(
+    ("second", "reason"),
+    [
+        (Answer({"message": "gone"}, 410), 'page 2 failed: 410 {"message":"gone"}'),
+        (lambda connection: connection.close(), "page 2 failed"),
+        (Answer(ROWS[:5]), "repeated a page"),
+        (Answer([], headers={"Link": '</rows?at=5>; rel="next"'}), "run in a loop"),
+    ],
+)
+async def test_an_early_stop_keeps_the_rows_and_says_why(connect, api, second, reason):
+    api.in_turn(linked(ROWS[:5], 5), second)
+    async with connect(listing()) as session:
+        reply = await session.read("rows", pages=9, select="length(@)")
+        stored = await session.tool("read_result", handle=reply.handle, select="length(@)")
+    assert reply.body == 5 and "partial" in reply.status and reason in reply.status
+    assert "partial" in stored.status
+
+
+async def test_paging_stays_on_the_origin(connect, api):
+    with MockApi() as other:
+        api.in_turn(
+            Answer(ROWS[:5], headers={"Link": f'<{other.url}/rows?page=2>; rel="next"'}),
+            Answer(ROWS[5:10], headers={"Link": f'<{other.url}/elsewhere>; rel="next"'}),
+        )
+        async with connect(listing(PAGE)) as session:
+            reply = await session.read("rows", pages=9, select="length(@)")
+            assert "from 1 to 100" in (await session.read("rows", pages=101)).text
+    assert reply.body == 10 and "leaves the API's origin" in reply.status and not other.seen

@@ -1,0 +1,89 @@
+"""`opdex doctor` and `opdex install`."""
+
+import json
+import os
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.clients import run_cli
+from tests.support.specs import ITEMS
+
+
+def findings(*flags):
+    done = run_cli("doctor", "--json", *flags)
+    return done.returncode, {
+        f["check"].split()[0]: f"{f['state']} {f['outcome']}" for f in json.loads(done.stdout)
+    }
+
+
+def test_doctor_passes_a_sound_setup_without_calling_it(write, api):
+    code, found = findings(
+        "-s", write(ITEMS), "--base-url", api.url, "--auth-token", "made-up", "--no-semantic"
+    )
+    assert (code, list(found)) == (
+        0,
+        ["cache", "data", "config", "spec", "server", "credentials", "model"],
+    )
+    assert all(text.startswith("ok") for text in found.values()) and not api.seen
+
+
+def test_doctor_gives_the_remedy_for_each_fault(write, monkeypatch):
+    monkeypatch.setenv("OPDEX_DATA_DIR", write("a file") + "/below")
+    code, found = findings(
+        "-s", write(ITEMS), "--auth-client-id", "a", "--auth-token-url", "http://127.0.0.1:9"
+    )
+    assert code == 1
+    assert "Set OPDEX_DATA_DIR" in found["data"] and "--base-url" in found["server"]
+    assert "Run `opdex login`" in found["credentials"] and "Run `opdex index`" in found["model"]
+    assert "is empty" in findings("-s", write(""))[1]["spec"]
+    assert "is not set" in findings("-s", write(ITEMS), "--auth-token", "$UNSET")[1]["config"]
+
+
+@pytest.mark.parametrize("client", ["claude-desktop", "claude-code", "cursor", "vscode"])
+def test_install_writes_no_secret(write, tmp_path, client):
+    home = {
+        "HOME": str(tmp_path / "home"),
+        "USERPROFILE": str(tmp_path / "home"),
+        "XDG_CONFIG_HOME": "",
+    }
+    secrets = [
+        "--auth-token",
+        "clear-one",
+        "-H",
+        "Authorization: token clear-two",
+        "-H",
+        "X-Team: core",
+    ]
+    done = run_cli(
+        "install", client, "-s", write(ITEMS, "shop.json"), *secrets, env=os.environ | home
+    )
+    [written] = [path.read_text() for path in (tmp_path / "home").rglob("*.json")]
+    assert "clear-" not in written + done.stdout + done.stderr
+    assert all(
+        part in written for part in ("$SHOP_TOKEN", "token $SHOP_AUTHORIZATION", "X-Team: core")
+    )
+    assert "Set SHOP_AUTHORIZATION, SHOP_TOKEN" in done.stderr
+
+
+@pytest.mark.anyio
+async def test_install_keeps_what_is_there_and_its_entry_runs(write, tmp_path):
+    write(ITEMS, "shop.json")
+    before = {"theme": "dark", "mcpServers": {"other": {"command": "x"}}}
+    target = write(before, "client.json")
+    run_cli("install", "cursor", "--file", target, "-s", "shop.json", "--no-semantic", cwd=tmp_path)
+    after = json.loads((tmp_path / "client.json").read_text())
+    entry = after["mcpServers"].pop("shop")
+    assert after == before
+    async with Client(StdioServerParameters(**entry, env=dict(os.environ))) as client:
+        assert (await client.list_tools()).tools[0].name == "list_items"
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"), [('{"mcpServers": {"a": {}}}', "--force"), ("// mine\n{}", "--print")]
+)
+def test_install_never_overwrites_unasked(write, tmp_path, content, remedy):
+    done = run_cli(
+        "install", "cursor", "--file", write(content, "c.json"), "--name", "a", "-s", "api.json"
+    )
+    assert remedy in done.stderr and (tmp_path / "c.json").read_text() == content
