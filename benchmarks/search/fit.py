@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.search import suite
 from benchmarks.search.suite import Trial
-from gateway.catalog.search.ranking import WEIGHTS_FILE
+from gateway.catalog.search.ranking import WEIGHTS_FILE, Weights
 from indexes.arrays import Array
 from indexes.fusion import Fusion
 
@@ -111,8 +111,11 @@ def _plain(fusion: Fusion) -> str:
 
 def main() -> None:
     arguments = suite.parser(__doc__).parse_args()
-    apis, cases = suite.load(arguments.specs, [suite.QUERIES / "dev", suite.QUERIES / "extra"])
-    modes = [f'"{m}": {_plain(fit(suite.trials(apis, cases, m)))}' for m in ("hybrid", "text")]
+    apis, cases = suite.load(arguments.specs)
+    modes = [
+        f'"{mode}": {_plain(fit(suite.trials(apis, cases, semantic=mode == "hybrid")))}'
+        for mode in Weights._fields
+    ]
     WEIGHTS_FILE.write_text("{" + ", ".join(modes) + "}\n", encoding="utf-8")
     print(f"Fitted on {len(cases)} queries over {len(apis)} APIs: {WEIGHTS_FILE}")
 

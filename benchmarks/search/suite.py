@@ -5,18 +5,18 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 
 from gateway import settings
 from gateway.catalog import cache
 from gateway.catalog.api import Api
-from gateway.catalog.search.candidates import Candidates
+from gateway.catalog.search.candidates import Candidates, Gatherer
 from gateway.catalog.search.finder import Finder
-from gateway.catalog.search.ranking import Ranking
+from gateway.catalog.search.ranking import CANDIDATES, Weights, rank
 from gateway.config import ApiConfig, Config
 from gateway.model.found import Found
-from indexes.fusion import Fusion
 
 QUERIES = Path(__file__).parent.parent / "queries"
 LIMIT = 10
@@ -29,19 +29,29 @@ class Case:
     api: str
     style: str
     query: str
-    gold: list[str]  # `METHOD /path`
+    gold: tuple[str, ...]  # `METHOD /path`
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A case with its candidates, which any weights can then rank."""
+    """A case as search has read it, which any weights can then rank."""
 
     case: Case
-    candidates: Candidates
-    is_answer: list[bool]  # by candidate
+    gatherer: Gatherer
+    has_vectors: bool
 
-    def found(self, fusion: Fusion) -> Found:
-        return Ranking(self.candidates, fusion, LIMIT).found()
+    @cached_property
+    def candidates(self) -> Candidates:
+        return self.gatherer.by_both(CANDIDATES)
+
+    @cached_property
+    def is_answer(self) -> list[bool]:
+        """By candidate."""
+        answers = self.case.gold[-1:] if self.case.style == MULTI else self.case.gold
+        return [view.api.entries[at].key in answers for view, at in self.candidates.places]
+
+    def found(self, weights: Weights) -> Found:
+        return rank(self.gatherer, weights, LIMIT, has_vectors=self.has_vectors).found()
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -55,12 +65,10 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def load(
-    spec_folders: Sequence[Path], query_folders: Iterable[Path]
-) -> tuple[dict[str, Api], list[Case]]:
+def load(spec_folders: Sequence[Path]) -> tuple[dict[str, Api], list[Case]]:
     """Compiles and embeds each API once. One whose spec is not found is left out, with a note."""
     apis, cases = {}, []
-    for folder in query_folders:
+    for folder in (QUERIES / "dev", QUERIES / "extra"):
         listing = folder / "specs.json"
         places = json.loads(listing.read_bytes()) if listing.exists() else {}
         for file in sorted(folder.glob("*.jsonl")):
@@ -73,27 +81,22 @@ def load(
             apis[name] = Api(source, cache.load(source, "tantivy"))
             for row in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
                 cases.append(
-                    Case(folder.name, name, row.get("style", ""), row["query"], row["gold"])
+                    Case(folder.name, name, row.get("style", ""), row["query"], tuple(row["gold"]))
                 )
     Finder(list(apis.values()), engine="tantivy", semantic=True).finish(lambda *_: None)
     return apis, cases
 
 
 def trials(
-    apis: dict[str, Api], cases: Iterable[Case], mode: str, *, together: bool = False
+    apis: dict[str, Api], cases: Iterable[Case], *, semantic: bool, together: bool = False
 ) -> list[Trial]:
     """`together` searches all the APIs at once."""
-    finder = Finder(list(apis.values()), engine="tantivy", semantic=mode == "hybrid")
+    finder = Finder(list(apis.values()), engine="tantivy", semantic=semantic)
     found = []
     for case in cases:
         scope = dict.fromkeys(apis if together else [case.api])
-        candidates, _ = finder.candidates(case.query, scope, LIMIT)
-        answers = case.gold[-1:] if case.style == MULTI else case.gold
-        is_answer = [
-            view.api.name == case.api and view.api.entries[position].key in answers
-            for view, position in candidates.places
-        ]
-        found.append(Trial(case, candidates, is_answer))
+        gatherer, text_only = finder.gatherer(case.query, scope)
+        found.append(Trial(case, gatherer, not text_only))
     return found
 
 

@@ -31,7 +31,7 @@ def write(folder: Path, documents: Iterable[str]) -> None:
 class Reader:
     def __init__(self, folder: Path) -> None:
         index = Index.open(str(folder))
-        index.config_reader("manual")  # the default keeps a thread polling for changes
+        index.config_reader("manual")  # it never changes
         self._schema, self._searcher = index.schema, index.searcher()
 
     def best(self, weights: Mapping[str, float], limit: int) -> list[int]:
@@ -54,5 +54,6 @@ def read(folder: Path) -> Reader:
         # Opening takes a lock file, which a read-only folder refuses. Mapped files outlive a copy.
         with tempfile.TemporaryDirectory(prefix="opdex-", ignore_cleanup_errors=True) as scratch:
             for file in folder.iterdir():
-                shutil.copyfile(file, Path(scratch, file.name))
+                if file.suffix != ".lock":
+                    shutil.copyfile(file, Path(scratch, file.name))
             return Reader(Path(scratch))

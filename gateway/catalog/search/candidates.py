@@ -11,18 +11,18 @@ import numpy as np
 from gateway.catalog.api import Api
 from gateway.catalog.search import lexicon
 from gateway.catalog.search.index import Index, rarity
-from gateway.catalog.search.query import Query, QueryReader
+from gateway.catalog.search.query import Query, QueryReader, clauses
 from gateway.catalog.search.signals import Comparison, Meaning, Signals
 from indexes.arrays import Array, highest
 from indexes.encoder import Encoder
 from indexes.vectors import similarities
 from indexes.words import words
 
-_FROM_EACH_SOURCE = 50  # full text, and vectors
 _OF_ONE_FAMILY = 3
 _LARGE_API = 3000  # beyond this, families crowd a short list out
-_APIS_COMPARED = 5
+_APIS_COMPARED = 10
 _VALUE_WEIGHT = 0.5
+_NAMED, _PERHAPS_NAMED = 9.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,49 +62,71 @@ class Candidates:
     text: str
     query: Query
     views: Sequence[View]  # all that are in scope
-    named: Sequence[View]  # those that the query names
+    favour: Mapping[View, float]  # for those that the query names, in logits
     places: list[Place]
     signals: Signals
 
 
-def gather(text: str, views: Sequence[View], encoder: Encoder | None, least: int) -> Candidates:
-    """With an encoder, every view's vectors must be finished. `least` is the hits wanted."""
-    said = {*words(text), *words(text.lower())}  # "GitHub" is one word or two
-    naming = {view: [each for each in view.spellings if each <= said] for view in views}
-    named = [view for view in views if naming[view]]
-    api_words = {word for view in named for each in naming[view] for word in each}
-    is_english = encoder.knows if encoder else lambda _: False
-    query = QueryReader([view.index.vocabulary for view in views], is_english, api_words).read(text)
-    if not query.terms or not views:
-        return Candidates(text, query, views, named, [], {})
+class Gatherer:
+    """Reads one query, then gives its candidates by words alone or by meaning too."""
 
-    meaning = _meaning(query, encoder) if encoder else None
-    cosines = {view: _cosines(view, meaning) for view in views} if meaning else {}
-    weights = _weights(query, views)
-    count = max(_FROM_EACH_SOURCE, 2 * least)
-    places: list[Place] = []
-    parts = []
-    for view in _likeliest(query, weights, views, named, cosines):
-        by_words = _thinned(view, _by_words(view, query, _depth(view, count)), count)
-        by_meaning = _by_meaning(view, cosines[view], count) if meaning else []
-        positions = np.array(_with_plainest(view, by_words + by_meaning), np.intp)
-        comparison = Comparison(query, weights, view.index, positions)
-        ranks = np.arange(len(positions))
-        part = comparison.words() | comparison.intent() | comparison.place()
-        part["words: BM25 rank"] = (ranks < len(by_words)) / (3 + ranks)
-        if meaning:
-            part |= comparison.meaning(meaning, _vectors(view))
-            part["meaning: cosine"] = cosines[view].take(positions)
-        places += (Place(view, position) for position in positions.tolist())
-        parts.append(part)
-    signals = parts[0]
-    if len(parts) > 1:
-        signals = {name: np.concatenate([part[name] for part in parts]) for name in signals}
-    if meaning and places:
-        signals["meaning: behind the best"] = (
-            signals["meaning: cosine"] - signals["meaning: cosine"].max()
-        )
-    return Candidates(text, query, views, named, places, signals)
+    def __init__(self, text: str, views: Sequence[View], encoder: Encoder | None) -> None:
+        """With an encoder, every view's vectors must be finished."""
+        self._text, self._views, self._encoder = text, views, encoder
+        said = {*words(text), *words(text.lower())}  # "GitHub" is one word or two
+        self._favour: dict[View, float] = {}
+        api_words: set[str] = set()
+        for view in views:
+            if naming := {word for each in view.spellings if each <= said for word in each}:
+                # To an API called "orders", that word may only be what the query is about.
+                proper = {word for word in naming if not view.index.is_path_noun(word)}
+                self._favour[view] = _NAMED if proper else _PERHAPS_NAMED
+                api_words |= proper
+        meant = [view for view in self._favour if self._favour[view] == _NAMED] or views
+        is_english = encoder.knows if encoder else lambda _: False
+        vocabularies = [view.index.vocabulary for view in meant]
+        self.query = QueryReader(vocabularies, is_english, api_words).read(text)
+        self._weights = _weights(self.query, meant) if self.query.terms and views else None
+
+    def steps(self) -> list["Gatherer"]:
+        """One for each step, where the query has several."""
+        return [Gatherer(step, self._views, self._encoder) for step in clauses(self._text)]
+
+    def by_words(self, count: int) -> Candidates:
+        return self._gather(count, None)
+
+    def by_both(self, count: int) -> Candidates:
+        """`count` from each of the two."""
+        encoder = self._encoder if self.query.terms else None
+        return self._gather(count, _meaning(self.query, encoder) if encoder else None)
+
+    def _gather(self, count: int, meaning: Meaning | None) -> Candidates:
+        query, views, weights = self.query, self._views, self._weights
+        places: list[Place] = []
+        if weights is None:
+            return Candidates(self._text, query, views, self._favour, places, {})
+        cosines = {view: _cosines(view, meaning) for view in views} if meaning else {}
+        parts = []
+        for view in _likeliest(query, weights, views, self._favour, cosines):
+            by_words = _thinned(view, _by_words(view, query, _depth(view, count)), count)
+            by_meaning = _by_meaning(view, cosines[view], count) if meaning else []
+            positions = np.array(_with_plainest(view, by_words + by_meaning), np.intp)
+            comparison = Comparison(query, weights, view.index, positions)
+            ranks = np.arange(len(positions))
+            part = comparison.words() | comparison.intent() | comparison.place()
+            part["words: BM25 rank"] = (ranks < len(by_words)) / (3 + ranks)
+            if meaning:
+                part |= comparison.meaning(meaning, _vectors(view))
+                part["meaning: cosine"] = cosines[view].take(positions)
+            places += [Place(view, position) for position in positions.tolist()]
+            parts.append(part)
+        signals = parts[0]
+        if len(parts) > 1:
+            signals = {name: np.concatenate([part[name] for part in parts]) for name in signals}
+        if meaning and places:
+            cosine = signals["meaning: cosine"]
+            signals["meaning: behind the best"] = cosine - cosine.max()
+        return Candidates(self._text, query, views, self._favour, places, signals)
 
 
 def _meaning(query: Query, encoder: Encoder) -> Meaning:
@@ -142,7 +164,7 @@ def _likeliest(
     query: Query,
     weights: Array,
     views: Sequence[View],
-    named: Sequence[View],
+    favour: Mapping[View, float],
     cosines: Mapping[View, Array],
 ) -> Sequence[View]:
     """The few APIs that are worth a close look."""
@@ -159,11 +181,10 @@ def _likeliest(
             for t in query.terms
         ]
         return float(
-            weights @ known + (3 * cosines[view].max() if cosines else 0) + 9 * (view in named)
+            weights @ known + (3 * cosines[view].max() if cosines else 0) + favour.get(view, 0)
         )
 
-    # Without vectors the first look tells less, and the second costs less.
-    return sorted(views, key=promise, reverse=True)[: _APIS_COMPARED * (1 if cosines else 2)]
+    return sorted(views, key=promise, reverse=True)[:_APIS_COMPARED]
 
 
 def _depth(view: View, count: int) -> int:
@@ -179,7 +200,7 @@ def _by_words(view: View, query: Query, count: int) -> list[int]:
                 weights[match] = max(weight, weights.get(match, 0))
     asked = count
     while weights:
-        found = view.index.terms.best(weights, asked)
+        found = view.index.reader().best(weights, asked)
         allowed = (
             found if view.allowed is None else np.compress(view.allowed[found], found).tolist()
         )
@@ -209,8 +230,10 @@ def _thinned(view: View, positions: list[int], count: int) -> list[int]:
 
 
 def _with_plainest(view: View, positions: list[int]) -> list[int]:
-    plainest = filter(view.allows, view.index.facts["plainest"][positions].tolist())
-    return list(dict.fromkeys([*positions, *plainest]))
+    plainest = view.index.facts["plainest"].take(positions)
+    if view.allowed is not None:
+        plainest = plainest[view.allowed[plainest]]
+    return list(dict.fromkeys(positions + plainest.tolist()))
 
 
 def _is_version(word: str) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from gateway.model.operation import Effect, Entry, Operation, Schema
 from gateway.model.prose import clean
-from gateway.model.schema import Schemas
+from gateway.model.schema import Schemas, lenient
 from indexes.table import Field
 from indexes.words import words
 
@@ -31,6 +31,9 @@ FIELDS = (
 PLACEHOLDER = re.compile(r"\{[^{}]*\}")
 _VERSION = re.compile(r"v?\d[\w.-]*")
 _ID_PART = re.compile(r"[^\W_]+")
+# Most schemas have none of these, and looking is much quicker than working out their shapes.
+_LEADS_ELSEWHERE = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
+_HAS_PARTS = _LEADS_ELSEWHERE | {"properties", "items"}
 _DESCRIPTION_READ, _NOTE_READ = 600, 100
 _MOST_PROPERTIES, _MOST_CHOICES = 60, 12
 _PASSAGE_PROSE, _PASSAGE_NAMES = 120, 12
@@ -48,10 +51,15 @@ class Documents:
         self._entries, self._operations, self._schemas = entries, operations, schemas
         self._spaced = cache(lambda chunk: " ".join(words(chunk)))
         self._clean = cache(clean)
+        self._own_properties = once_per_ref(self._read_properties)
         self._compounds = self._find_compounds()
         segment = cache(self._segment)
         self.paths = [list(filter(None, map(segment, e.path.split("/")))) for e in entries]
-        self.tails = [path[-1] if path else "" for path in self.paths]
+        # A segment such as `$count` only qualifies the one before it.
+        self.tails = [
+            " ".join(reversed(path[-2 if "/$" in entry.path[-8:] else -1 :]))
+            for entry, path in zip(entries, self.paths, strict=True)
+        ]
         self.names = [self._words_of(_ID_PART.findall(entry.id)) for entry in entries]
         self._descriptions = [self._clean(op.description[:_DESCRIPTION_READ]) for op in operations]
         body, outputs = once_per_ref(self._body), once_per_ref(self._result)
@@ -122,34 +130,46 @@ class Documents:
                 notes.append(self._clean(parameter.description[:_NOTE_READ]))
             elif parameter.location != "path":
                 continue
-            names.append(parameter.name)
-            if "enum" in parameter.schema or "$ref" in parameter.schema:
-                names.append(self._choices(parameter.schema))
+            names += parameter.name, self._choices(parameter.schema)
         return _Inputs(" ".join(names), " ".join(notes))
 
     def _body(self, schema: Schema) -> _Inputs:
-        schemas = self._schemas
         properties = self._properties(schema, envelope=2)
-        writable = {name: p for name, p in properties.items() if not schemas.is_read_only(p)}
-        notes = (self._clean(schemas.description(p)[:_NOTE_READ]) for p in writable.values())
-        names = chain(writable, map(self._choices, writable.values()))
-        return _Inputs(" ".join(names), " ".join(notes))
+        read = {name: self._property(part) for name, part in properties.items()}
+        writable = {name: inputs for name, inputs in read.items() if inputs}
+        names = chain(writable, (inputs.names for inputs in writable.values()))
+        return _Inputs(" ".join(names), " ".join(inputs.notes for inputs in writable.values()))
+
+    def _property(self, schema: Schema) -> _Inputs | None:
+        """Its enum values and description; nothing if it is read-only."""
+        if schema.get("readOnly") is True:
+            return None
+        note = lenient(str, schema.get("description"))
+        return _Inputs(self._choices(schema), self._clean(note[:_NOTE_READ]))
 
     def _result(self, schema: Schema) -> str:
         return " ".join([ref_of(schema).rpartition("/")[2], *self._properties(schema, envelope=5)])
 
-    def _properties(self, schema: Schema, envelope: int = -1) -> dict[str, Schema]:
+    def _properties(self, schema: Schema, envelope: int) -> dict[str, Schema]:
         """An object with at most `envelope` properties may be a wrapper, so theirs are added."""
+        own = self._own_properties(schema)
+        found = dict(own)
+        if len(own) <= envelope:
+            for part in own.values():
+                found |= self._own_properties(part)
+        return found
+
+    def _read_properties(self, schema: Schema) -> dict[str, Schema]:
+        if _HAS_PARTS.isdisjoint(schema):
+            return {}
         shape = self._schemas.shapes(schema)[0]
         if shape.items:
             shape = self._schemas.shapes(shape.items)[0]
-        found = dict(islice(shape.properties.items(), _MOST_PROPERTIES))
-        if len(found) <= envelope:
-            for part in shape.properties.values():
-                found |= self._properties(part)
-        return found
+        return dict(islice(shape.properties.items(), _MOST_PROPERTIES))
 
     def _choices(self, schema: Schema) -> str:
+        if "enum" not in schema and _LEADS_ELSEWHERE.isdisjoint(schema):
+            return ""
         values = self._schemas.shapes(schema)[0].enum[:_MOST_CHOICES]
         return " ".join(value for value in values if isinstance(value, str))
 

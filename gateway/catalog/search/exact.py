@@ -105,7 +105,7 @@ def _fit(asked: list[str], template: list[str], base: set[str]) -> float:
     extra = len(asked) - len(template)
     if extra >= 0 and all(part in base or _BASE.fullmatch(part) for part in asked[:extra]):
         agreements = list(map(_agreement, asked[extra:], template))
-        if min(agreements, default=-1) >= 0 and _MISSPELT not in agreements:
+        if min(agreements, default=0) >= 0 and _MISSPELT not in agreements:
             return _WHOLE + sum(agreements)
     skips = [0.1 if _BASE.fullmatch(part) else _SKIP for part in template]
     row = [-sum(skips[:n]) for n in range(len(template) + 1)]

@@ -72,7 +72,7 @@ def facts(
     numbers: dict[Hashable, int] = {}
     keys = map(_family, operations, kinds, texts.paths, shapes)
     family = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)
-    plainest_first = np.lexsort((placeholders, depths, family))
+    plainest_first = np.lexsort((depths, depths + placeholders, family))
     plainest = plainest_first[np.searchsorted(family[plainest_first], family)]
     return {
         "kind": np.array([KINDS.index(kind) for kind in kinds], np.uint8),
@@ -80,7 +80,7 @@ def facts(
         "plainest": plainest.astype(np.uint32),
         "place": np.column_stack(
             [
-                np.log1p(depths - depths[plainest]),
+                np.log1p(np.maximum(depths - depths[plainest], 0)),
                 np.log1p(placeholders),
                 [shape.endswith("}") for shape in shapes],
                 [entry.deprecated for entry in entries],

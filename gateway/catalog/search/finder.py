@@ -2,8 +2,8 @@
 
 import atexit
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from gateway import log
 from gateway.catalog.api import Api
 from gateway.catalog.search import index, model
-from gateway.catalog.search.candidates import Candidates, View, gather
-from gateway.catalog.search.ranking import Ranking, fitted
-from gateway.errors import ConfigError, OpdexError
+from gateway.catalog.search.candidates import Gatherer, View
+from gateway.catalog.search.ranking import fitted, rank
+from gateway.errors import ConfigError, OpdexError, SourceError
 from gateway.model.found import Found
 from gateway.model.prose import visible
 from indexes.encoder import Encoder
@@ -34,6 +34,17 @@ def _stop_embedding() -> None:
     _embedding.acquire(timeout=_EXIT_SECONDS)
 
 
+@contextmanager
+def _reading_indexes() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:  # the cache was cleared while serving
+        raise SourceError(
+            f"A search index cannot be read ({error.strerror or error}). "
+            "Restart opdex to rebuild it."
+        ) from None
+
+
 class Finder:
     """Thread-safe. Nothing is opened until it is needed."""
 
@@ -47,25 +58,24 @@ class Finder:
 
     def search(self, query: str, scope: Scope, limit: int, *, explain: bool = False) -> Found:
         """Any text is a valid query. It never waits for a download or for vectors."""
-        candidates, text_only = self.candidates(query, scope, limit)
-        fusion = fitted("text" if text_only else "hybrid")
-        return replace(
-            Ranking(candidates, fusion, limit).found(explain=explain), text_only=text_only
-        )
+        with _reading_indexes():
+            gatherer, text_only = self.gatherer(query, scope)
+            ranking = rank(gatherer, fitted(), limit, has_vectors=not text_only)
+        return replace(ranking.found(explain=explain), text_only=text_only)
 
-    def candidates(self, query: str, scope: Scope, limit: int) -> tuple[Candidates, str]:
-        """The first half of a search, and why it used no vectors, if so."""
+    def gatherer(self, query: str, scope: Scope) -> tuple[Gatherer, str]:
+        """The query as read, and why vectors can play no part, if so."""
         text = visible(query[:_LONGEST_QUERY])
         views = [self._view(api, scope[name]) for name, api in self._apis.items() if name in scope]
         text_only = self._why_text_only(text, views)
-        return gather(text, views, None if text_only else self._encoder, limit), text_only
+        return Gatherer(text, views, None if text_only else self._encoder), text_only
 
     def warm(self) -> None:
         """Opens the indexes and builds missing vectors. A failure is only logged."""
         self._unready = "vectors are still being built"
         try:
             self._complete(lambda _done, _total: None, may_download=not model.is_supplied())
-        except (OpdexError, OSError) as error:
+        except OpdexError as error:
             self._unready = "the search model is unavailable"
             log.warning(f"Search ranks by full text only. {error}")
 
@@ -77,8 +87,12 @@ class Finder:
         """Asks `warm` to stop. What it has built is kept for the next start."""
         self._closed.set()
 
+    @_reading_indexes()
     def _complete(self, progress: Callable[[int, int], None], *, may_download: bool) -> None:
         indexes = [index.opened(api, self._engine) for api in self._apis.values()]
+        if len(indexes) <= index.OPEN_READERS:
+            for each in indexes:
+                each.reader()
         if not self._semantic or self._should_stop():
             return
         if may_download:
@@ -89,18 +103,23 @@ class Finder:
                 if self._should_stop():
                     return
                 self._encoder = self._encoder or model.load()
-                if each.vectors.finished() is None:
-                    try:
-                        for count in each.vectors.build(
-                            each.passages(), self._encoder, self._should_stop
-                        ):
-                            progress(done + count, total)
-                    except OSError as error:
-                        log.warning(
-                            f"Search vectors cannot be kept ({error.strerror or error}). Free "
-                            "some space, or set OPDEX_CACHE_DIR."
-                        )
-            progress(done := done + each.passage_count, total)
+                for count in self._embed(each, self._encoder):
+                    progress(done + count, total)
+            done += each.passage_count
+
+    def _embed(self, one: index.Index, encoder: Encoder) -> Iterator[int]:
+        """Yields how many of its passages have vectors."""
+        if one.vectors.finished() is not None:
+            yield one.passage_count
+            return
+        passages = one.passages()
+        try:
+            yield from one.vectors.build(passages, encoder, self._should_stop)
+        except OSError as error:
+            log.warning(
+                f"Search vectors cannot be kept ({error.strerror or error}). Free some space, or "
+                "set OPDEX_CACHE_DIR."
+            )
 
     def _should_stop(self) -> bool:
         return self._closed.is_set() or _exiting.is_set()

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -13,15 +13,17 @@ import numpy as np
 from gateway.catalog.api import Api
 from gateway.catalog.compiled import Compiled
 from gateway.catalog.search import model
-from gateway.errors import ConfigError, SourceError
+from gateway.errors import ConfigError
 from gateway.folders import cache_dir, write_atomically
 from indexes import arrays, engines
 from indexes.arrays import Array
 from indexes.table import Table
 from indexes.vectors import VectorStore
 from indexes.vocabulary import Vocabulary
+from indexes.words import stem
 
 TERMS = "terms"
+OPEN_READERS = 32  # tantivy keeps a thread for each
 _HEADER, _ARRAYS, _PASSAGES = "search.msgpack", "arrays.msgpack", "passages.msgpack"
 
 
@@ -53,21 +55,27 @@ def engine(name: str) -> engines.Engine:
 
 
 class Index:
-    """Holds no file open, so hundreds can be in use."""
+    """Holds no file or thread of its own, so hundreds can be in use. Reading raises OSError."""
 
     def __init__(self, folder: Path, origin: str, engine_name: str) -> None:
-        self._folder = folder
+        self._folder, self._engine_name = folder, engine_name
         header = msgspec.msgpack.decode((folder / _HEADER).read_bytes(), type=_Header)
         self.vocabulary, self.passage_count = header.vocabulary, header.passage_count
         self.facts = arrays.unpack((folder / _ARRAYS).read_bytes())
         self.size = len(self.facts["kind"])
         self.table = Table(self.facts)
-        self.terms = engine(engine_name).read(folder / TERMS)
         stored = cache_dir() / "vectors" / model.NAME
         self.vectors = VectorStore(stored, origin, header.passage_digest, write_atomically)
 
+    def reader(self) -> engines.Reader:
+        return _reader(self._folder / TERMS, self._engine_name)
+
     def passages(self) -> list[str]:
         return msgspec.msgpack.decode((self._folder / _PASSAGES).read_bytes(), type=list[str])
+
+    def is_path_noun(self, word: str) -> bool:
+        number = self.vocabulary.numbers.get(stem(word))
+        return number is not None and bool((self.table.arrays["tail"] == number).any())
 
     @cached_property
     def rarities(self) -> Array:
@@ -75,6 +83,11 @@ class Index:
         values = rarity(np.array(self.vocabulary.counts, np.float32), self.size)
         values[0] = 0
         return values
+
+
+@lru_cache(maxsize=OPEN_READERS)
+def _reader(folder: Path, engine_name: str) -> engines.Reader:
+    return engine(engine_name).read(folder)
 
 
 def rarity(counts: Array, documents: int) -> Array:
@@ -92,12 +105,6 @@ def opened(api: Api, engine_name: str) -> Index:
     if (index := _opened.get(api.compiled)) is not None:
         return index
     with _opening:
-        try:
-            if api.compiled not in _opened:
-                _opened[api.compiled] = Index(api.compiled.folder, api.config.spec, engine_name)
-        except OSError as error:
-            raise SourceError(
-                f"The search index of {api.name} cannot be read ({error.strerror or error}). "
-                "Restart opdex to rebuild it."
-            ) from None
+        if api.compiled not in _opened:
+            _opened[api.compiled] = Index(api.compiled.folder, api.config.spec, engine_name)
         return _opened[api.compiled]

@@ -39,6 +39,10 @@ IGNORED = frozenset(_data["ignored"].split())
 GENERIC_TITLE = frozenset(_data["generic_title"].split())
 _LONG_FORMS: dict[str, str] = _data["abbreviations"]
 SHORT_FORMS = {_key(long): _key(short) for short, long in _LONG_FORMS.items()}
+_COMMANDS = {
+    verb.partition("_")[0]
+    for verb in " ".join([_data["actions"], *_data["intents"].values()]).split()
+} - IGNORED
 INTENTS = _intents()
 RELATED = _related()
 VERBS = _verbs()  # so that a misspelt verb is mended even where the API uses another
@@ -54,3 +58,8 @@ def knows(word: str) -> bool:
     return (
         word in IGNORED or stem(word) in RELATED or stem(word) in INTENTS or bool(long_form(word))
     )
+
+
+def is_verb(word: str) -> bool:
+    """Whether it is one in the form that starts a command."""
+    return word in _COMMANDS

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from gateway.catalog.search import lexicon
 from indexes.vocabulary import Vocabulary
 from indexes.words import stem, words
 
-_MOST_WORDS, _MOST_TERMS = 60, 24
+_MOST_WORDS, _MOST_TERMS, _MOST_STEPS = 60, 24, 4
 _RELATED, _RESPELT = 0.75, 0.95  # how fully such a term matches
 _PARTICLES = ("off", "out", "down", "back")  # may come words after their verb
 _NAMING = frozenset({"called", "named", "titled"})
 _QUOTES = "\"'“‘"
 _CHUNK = re.compile(r"""(?<!\w)(?:"[^"]+"|'[^']+'(?!\w)|“[^”]+”|‘[^’]+’(?!\w))|\S+""")
+_JOINT = re.compile(r"(?:[,;.] | (?=and |then ))(?:and )?(?:then )?(?:also )?(?=(\w+) \S)", re.I)
 _TYPED_ID = re.compile(r"([a-z]{2,5})_(?=\w*[\dA-Z])\w+")  # its start says what it is the id of
 _OTHER_ID = re.compile(r"(?!2fa$|[a-zA-Z]+\d$)\S*\d\S*")
 _SLUG = re.compile(r"[a-z][\w.-]*/[\w.-]+")
@@ -74,6 +76,8 @@ class QueryReader:
         for place, chunk in enumerate(chunks):
             bare = chunk.strip(".,;:!?()").removesuffix("'s")
             is_literal = len(chunks) > 1 and bare.isascii() and not bare.startswith("/")
+            if bare.lower() in self._api_words and len(chunks) > 1:
+                continue
             if is_literal and (value := _VALUE.fullmatch(bare)):
                 spoken += (Word(word, True) for word in words(value.lastgroup or ""))
             elif is_literal and (typed := _TYPED_ID.fullmatch(bare)):
@@ -87,11 +91,12 @@ class QueryReader:
             ):
                 query.gives_id = True
             elif is_prose and place and bare[:1].isupper() and bare[1:2].islower():
-                named = [word for word in words(chunk) if word not in self._api_words]
-                query.names_something |= bool(named)
-                spoken += (Word(word, True) for word in named)
+                query.names_something = True
+                spoken += (Word(word, True) for word in words(chunk))
             else:
-                spoken += (Word(w, False) for word in words(chunk) for w in self._respelt(word))
+                said = words(chunk)
+                said = [word for word in said if word not in self._api_words] or said
+                spoken += (Word(w, False) for word in said for w in self._respelt(word))
         del spoken[_MOST_WORDS:]
         query.names_something |= not _NAMING.isdisjoint(chunks)
         query.sentence = " ".join(lexicon.long_form(w.text) or w.text for w in spoken)
@@ -110,8 +115,6 @@ class QueryReader:
         term, vocabularies = stem(word), self._vocabularies
         if any(vocabulary.is_prominent(term) for vocabulary in vocabularies):
             return [word]
-        if word in self._api_words:
-            return []
         if lexicon.knows(word) or self._is_english(word) or not word.isalpha():
             return [word]
         guesses = [guess for vocabulary in vocabularies for guess in vocabulary.expansions(word)]
@@ -122,6 +125,17 @@ class QueryReader:
             if not guesses and len(word) <= 2 and not word.isascii():
                 return []  # a pair of characters that straddles two words
         return min(guesses).words if guesses else [word]
+
+
+def clauses(text: str) -> list[str]:
+    """The steps of a request such as "create an order and send its invoice"; else nothing."""
+    starts = [0]
+    for joint in _JOINT.finditer(text):
+        is_step = "then" in joint[0].lower() or lexicon.is_verb(joint[1].lower())
+        if is_step and " " in text[starts[-1] : joint.start()].strip():
+            starts.append(joint.start(1))
+    steps = [text[start:end] for start, end in pairwise([*starts, len(text)])]
+    return steps[:_MOST_STEPS] if len(steps) > 1 else []
 
 
 def _terms(spoken: list[Word], query: Query) -> Iterator[Term]:

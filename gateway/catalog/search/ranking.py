@@ -4,10 +4,11 @@ Each operation has a chance of being wanted. The fitted scores share out 1; an e
 operator's phrase or a hit's need for an id adds to that.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,30 +16,56 @@ from rapidfuzz import fuzz
 
 from gateway.catalog import links
 from gateway.catalog.search import exact, lexicon
-from gateway.catalog.search.candidates import Candidates, Place
+from gateway.catalog.search.candidates import Candidates, Gatherer, Place, View
 from gateway.model.found import Found, Hit
 from indexes.arrays import highest
 from indexes.fusion import Fusion, probabilities
 from indexes.words import stem, words
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-_NAMED_API_BONUS = 6.0  # in logits
-_EXACT, _NEARLY_EXACT, _ALIAS = 10.0, 2.0, 3.0
+CANDIDATES, _FIRST_LOOK = 50, 24
+_SHORT_QUERY = 7  # terms
+_SETTLED_CHANCE, _SETTLED_WORDING = 0.4, 0.62
+_EXACT, _NEARLY_EXACT, _ALIAS, _STEP = 10.0, 2.0, 3.0, 0.7
 # The share of a hit's chance that passes to its lookup, by what the query gives in place of an id.
-_NEEDS_LOOKUP = {"name": 0.5, "nothing": 0.06, "id": 0.01}
+_NEEDS_LOOKUP = {"name": 0.35, "nothing": 0.06, "id": 0.01}
 _LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
-_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.002
+_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.004
 _CROWD = 6  # a family of this many is collapsed
-_SHOWN_OF_CROWD = 2
 _WEAK_HITS, _NEAREST_TAGS = 3, 4
 # About one answerable query in a hundred falls below these.
-_LEAST_WORDING, _LEAST_LIKENESS = 0.14, 0.245
+_LEAST_WORDING, _LEAST_LIKENESS = 0.14, 0.235
+
+
+class Weights(NamedTuple):
+    text: Fusion
+    hybrid: Fusion
 
 
 @cache
-def fitted(mode: str) -> Fusion:
-    """The weights for "hybrid" or "text"."""
-    return Fusion.from_plain(msgspec.json.decode(WEIGHTS_FILE.read_bytes())[mode])
+def fitted() -> Weights:
+    plain = msgspec.json.decode(WEIGHTS_FILE.read_bytes())
+    return Weights(*(Fusion.from_plain(plain[mode]) for mode in Weights._fields))
+
+
+def rank(gatherer: Gatherer, weights: Weights, limit: int, *, has_vectors: bool) -> "Ranking":
+    whole = _rank_one(gatherer, weights, limit, has_vectors)
+    for step in gatherer.steps():
+        whole.include(_rank_one(step, weights, limit, has_vectors))
+    return whole
+
+
+def _rank_one(gatherer: Gatherer, weights: Weights, limit: int, has_vectors: bool) -> "Ranking":
+    """The model takes most of a search's time, so it is asked only when the words leave doubt."""
+    count = max(CANDIDATES, 2 * limit)
+    if not has_vectors:
+        return Ranking(gatherer.by_words(count), weights.text, limit)
+    query = gatherer.query
+    if len(query.terms) <= _SHORT_QUERY and not query.names_something:
+        first_look = Ranking(gatherer.by_words(max(_FIRST_LOOK, 2 * limit)), weights.text, limit)
+        if first_look.is_settled():
+            return first_look
+    return Ranking(gatherer.by_both(count), weights.hybrid, limit)
 
 
 class Ranking:
@@ -54,18 +81,39 @@ class Ranking:
             self._add(place, chance, note)
         self._is_weak = max(self._chances.values(), default=0) <= 1 and _is_weak(candidates)
 
+    def include(self, step: "Ranking") -> None:
+        """Adds the best answers to one step of the query."""
+        if not step._is_weak:
+            self._is_weak = False
+            for place in step._best_first()[: self._limit]:
+                self._add(
+                    place,
+                    _STEP * step._chances[place],
+                    f'answers "{step._candidates.text.strip()}"',
+                )
+
+    def is_settled(self) -> bool:
+        """Whether one operation stands out, and has most of the query's words."""
+        if not self._chances:
+            return False
+        best = max(self._chances, key=self._chances.__getitem__)
+        if best in self._notes:
+            return self._chances[best] > 1
+        wording = self._candidates.signals["words: by prominence"][self._rows[best]]
+        return self._chances[best] >= _SETTLED_CHANCE and bool(wording >= _SETTLED_WORDING)
+
     def found(self, *, explain: bool = False) -> Found:
         if self._is_weak:
             return self._guesses(explain)
         self._add_lookups()
-        return Found(self._hits(self._best_first(), self._limit, explain))
+        return Found(self._hits(self._best_first(), explain))
 
     def _score(self) -> None:
         candidates = self._candidates
         self._values = np.array([candidates.signals[s] for s in self._fusion.signals], "f").T
         scores = self._fusion.scores(self._values)
-        if candidates.named:
-            scores += [_NAMED_API_BONUS * (p.view in candidates.named) for p in candidates.places]
+        if candidates.favour:
+            scores += [candidates.favour.get(place.view, 0) for place in candidates.places]
         chances = probabilities(scores)
         self._rows = {
             candidates.places[row]: row for row in highest(chances, len(chances)).tolist()
@@ -128,26 +176,36 @@ class Ranking:
         if best:
             self._chances[best[0][0]] += _HITS_LOOKED_UP  # a lookup never displaces the answer
 
-    def _hits(self, places: list[Place], limit: int, explain: bool) -> list[Hit]:
-        shown: list[tuple[Place, tuple[str, int], int]] = []
-        members: Counter[tuple[str, int]] = Counter()
+    def _hits(self, places: list[Place], explain: bool) -> list[Hit]:
+        """A crowded family shows its best, then its plainest, and counts the others."""
+        shown: list[Place] = []
+        crowds: dict[tuple[View, int], list[Place]] = {}
         for place in places:
-            if len(shown) >= limit:
+            if len(shown) >= self._limit:
                 break
-            number = int(place.view.index.facts["family"][place.position])
-            family, size = (place.view.api.name, number), int(place.view.family_sizes[number])
-            if size < _CROWD or members[family] < _SHOWN_OF_CROWD or self._chances[place] > 1:
-                members[family] += 1
-                shown.append(
-                    (place, family, size if size >= _CROWD and members[family] == 1 else 0)
-                )
+            view, facts = place.view, place.view.index.facts
+            family = int(facts["family"][place.position])
+            if view.family_sizes[family] >= _CROWD:
+                members = crowds.setdefault((view, family), [])
+                if members and self._chances[place] <= 1:
+                    if len(members) > 1:
+                        continue
+                    plainest = Place(view, int(facts["plainest"][place.position]))
+                    if plainest not in members and view.allows(plainest.position):
+                        place = plainest
+                members.append(place)
+            shown.append(place)
+        similar = {
+            members[0]: int(view.family_sizes[family]) - len(members)
+            for (view, family), members in crowds.items()
+        }
         return [
             place.view.api.hit(
                 place.position,
-                similar=size and size - members[family],
+                similar=similar.get(place, 0),
                 why=self._why(place) if explain else "",
             )
-            for place, family, size in shown
+            for place in shown
         ]
 
     def _guesses(self, explain: bool) -> Found:
@@ -160,7 +218,7 @@ class Ranking:
         worded = [
             p for p in places[:_WEAK_HITS] if p not in self._rows or in_heading[self._rows[p]]
         ]
-        hits = self._hits(worded, self._limit, explain)
+        hits = self._hits(worded, explain)
         return Found(
             hits, weak=True, nearest_tags=sorted(tags, key=lambda tag: -tags[tag])[:_NEAREST_TAGS]
         )

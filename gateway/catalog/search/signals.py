@@ -3,6 +3,7 @@
 A signal's name starts with its group. After changing one, fit the weights again.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ Signals = dict[str, Array]
 _COMPARED = ("summary", "name", "path", "tail")  # word by word, and in both directions
 _SURE_LIKENESS = 0.8  # what an exact match is worth among the cosines of words
 _TINY = 1e-6
-_KIND_FLAGS = np.eye(len(KINDS), dtype=np.float32)
 
 
 class Meaning(NamedTuple):
@@ -95,20 +95,9 @@ class Comparison:
     def intent(self) -> Signals:
         query = self._query
         kinds = self._index.facts["kind"].take(self._positions)
-        asked = np.array([kind in query.intents for kind in KINDS])
-        reads = np.where(np.arange(len(KINDS)) < READING_KINDS, 1, -1)
-        wants_read = int(asked[:READING_KINDS].any()) - int(asked[READING_KINDS:].any())
         may_delete = "delete" in query.intents or "delete" in query.later_intents
-        flags = dict(zip(KINDS, _KIND_FLAGS, strict=True))
-        by_kind = {
-            "verb": asked / max(len(query.intents), 1),
-            "read or write": reads * wants_read,
-            "question": reads * query.is_question,
-            "no verb": (reads > 0) * (not query.intents),
-            "unasked delete": flags["delete"] * (not may_delete),
-            **{f"is {kind}": flag for kind, flag in flags.items()},
-        }
-        signals = {f"intent: {name}": values.take(kinds) for name, values in by_kind.items()}
+        names, by_kind = _intent_table(tuple(query.intents), may_delete, query.is_question)
+        signals = dict(zip(names, by_kind.take(kinds, axis=1), strict=True))
         # "Orders" asks for a list and "order" for one, judged on the noun that ends the path.
         tail = self._numbers["tail"]
         noun = tail[np.maximum(np.count_nonzero(tail, axis=0) - 1, 0), np.arange(len(kinds))]
@@ -116,13 +105,33 @@ class Comparison:
         number = noun_matches @ np.array([1 if is_plural(t.word) else -1 for t in query.terms], "f")
         return signals | {
             "words: path's noun": noun_matches.max(axis=1),
-            "intent: plural": number * (flags["list"] - flags["get"]).take(kinds),
+            "intent: plural": number * (signals["intent: is list"] - signals["intent: is get"]),
             "intent: length": np.full(len(kinds), np.log(len(query.terms))),
         }
 
     def place(self) -> Signals:
         columns = self._index.facts["place"].take(self._positions, axis=0).astype(np.float32).T
         return {f"place: {name}": column for name, column in zip(PLACE, columns, strict=True)}
+
+
+@cache
+def _intent_table(
+    intents: tuple[str, ...], may_delete: bool, is_question: bool
+) -> tuple[list[str], Array]:
+    """Signals that depend only on an operation's kind: their names, and a column for each kind."""
+    asked = np.array([kind in intents for kind in KINDS])
+    reads = np.where(np.arange(len(KINDS)) < READING_KINDS, 1, -1)
+    wants_read = int(asked[:READING_KINDS].any()) - int(asked[READING_KINDS:].any())
+    flags = dict(zip(KINDS, np.eye(len(KINDS)), strict=True))
+    rows = {
+        "verb": asked / max(len(intents), 1),
+        "read or write": reads * wants_read,
+        "question": reads * is_question,
+        "no verb": (reads > 0) * (not intents),
+        "unasked delete": flags["delete"] * (not may_delete),
+        **{f"is {kind}": flag for kind, flag in flags.items()},
+    }
+    return [f"intent: {name}" for name in rows], np.array(list(rows.values()), np.float32)
 
 
 def _row_maxima(values: Array) -> Array:

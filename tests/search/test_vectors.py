@@ -1,0 +1,211 @@
+import os
+import subprocess
+import sys
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from gateway.catalog.search import model
+from gateway.demo.spec import document
+from gateway.errors import OpdexError
+from gateway.folders import cache_dir
+from indexes.encoder import Encoder
+from tests.search.specs import FORGE, spec
+
+pytestmark = pytest.mark.usefixtures("model_folder")
+VAGUE = "which parcels have left the building?"
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """Every text that goes through the model for an index."""
+    seen, batches = [], Encoder.batches
+
+    def recording(self, texts):
+        for places, vectors in batches(self, texts):
+            seen.extend(texts[at] for at in places)
+            yield places, vectors
+
+    monkeypatch.setattr(Encoder, "batches", recording)
+    return seen
+
+
+@pytest.fixture
+def hub(model_folder, monkeypatch):
+    """A hub on loopback that serves the real model, with an empty cache in front of it."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.set()
+            server.may_answer.wait(30)
+            super().do_GET()
+
+        def translate_path(self, path):
+            return str(model_folder / (server.swap or path.split("/", 5)[5]))
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.asked, server.may_answer, server.swap = threading.Event(), threading.Event(), ""
+    server.may_answer.set()
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    monkeypatch.delenv("OPDEX_MODEL_DIR")
+    yield server
+    server.may_answer.set()
+    server.shutdown()
+    server.server_close()
+
+
+def test_full_text_answers_until_the_vectors_are_finished(load, searcher):
+    search = searcher(load(document()), semantic=True)
+    before = search.found("list orders")
+    assert (before.hits[0].name, before.text_only) == (
+        "list_orders",
+        "run `opdex index` to add vectors",
+    )
+    reports = search.finish()
+    assert reports == sorted(reports)
+    assert reports[0][0] == 0 < reports[-1][0] == reports[-1][1]
+    assert search.found("list orders").text_only == ""
+
+
+def test_a_new_start_uses_finished_vectors_at_once_and_agrees(load, searcher, embedded):
+    first = searcher(load(document()), semantic=True)
+    first.finish()
+    embedded.clear()
+    found = searcher(load(document(), "moved"), semantic=True).found(VAGUE, explain=True)
+    assert "meaning" in found.hits[0].why
+    assert [hit.name for hit in found.hits] == first.names(VAGUE)
+    assert embedded == []
+
+
+def test_a_changed_spec_embeds_only_what_changed(load, searcher, embedded):
+    searcher(load(FORGE), semantic=True).finish()
+    embedded.clear()
+    added = spec("DELETE /teams archiveTeams Archive all teams")["paths"]["/teams"]
+    changed = FORGE | {"paths": FORGE["paths"] | {"/teams": FORGE["paths"]["/teams"] | added}}
+    searcher(load(changed), semantic=True).finish()
+    assert [text.partition(".")[0] for text in embedded] == ["archive all teams"]
+    assert len(list((cache_dir() / "vectors" / model.NAME).iterdir())) == 1
+
+
+def test_a_stopped_build_is_resumed(load, searcher, embedded):
+    many = spec("\n".join(f"GET /t{n} t{n} Read dial {n}" for n in range(300)))
+    stopped = searcher(load(many), semantic=True)
+    stopped.finder.finish(lambda done, _: done and stopped.finder.close())
+    assert stopped.found("read dial").text_only
+    [(already, _), *_, (_, total)] = searcher(load(many), semantic=True).finish()
+    assert 0 < already < total == len(embedded)
+
+
+def test_damaged_vectors_are_rebuilt(load, searcher):
+    searcher(load(FORGE), semantic=True).finish()
+    [file] = (cache_dir() / "vectors" / model.NAME).iterdir()
+    file.write_bytes(file.read_bytes()[:-5])
+    search = searcher(load(FORGE), semantic=True)
+    assert search.found("list teams").text_only
+    search.finder.warm()
+    assert not search.found("list teams").text_only
+
+
+def test_vectors_that_cannot_be_kept_still_serve(load, searcher, capsys):
+    search = searcher(load(FORGE), semantic=True)
+    (cache_dir() / "vectors").write_text("in the way", encoding="utf-8")
+    search.finder.warm()
+    assert not search.found("list teams").text_only
+    assert "OPDEX_CACHE_DIR" in capsys.readouterr().err
+
+
+def test_search_does_not_wait_for_the_download(load, searcher, hub):
+    search = searcher(load(FORGE), semantic=True)
+    hub.may_answer.clear()
+    warming = threading.Thread(target=search.finder.warm)
+    warming.start()
+    assert hub.asked.wait(30)
+    found = search.found("list teams")
+    assert (found.hits[0].name, found.text_only) == ("list_teams", "vectors are still being built")
+    hub.may_answer.set()
+    warming.join(60)
+    assert search.found("list teams").text_only == ""
+
+
+def test_a_download_that_fails_its_checksum_is_not_kept(load, searcher, hub):
+    hub.swap = "onnx/model_quantized.onnx"
+    with pytest.raises(OpdexError, match="checksum"):
+        searcher(load(FORGE), semantic=True).finish()
+    assert not model.folder().exists()
+
+
+def test_a_server_never_downloads_into_a_supplied_folder(
+    load, searcher, hub, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPDEX_MODEL_DIR", str(tmp_path / "empty"))
+    search = searcher(load(FORGE), semantic=True)
+    search.finder.warm()
+    assert search.found("list teams").text_only == "the search model is unavailable"
+    assert not hub.asked.is_set()
+
+
+def test_offline_is_a_warning_for_a_server_and_an_error_for_index(
+    load, searcher, monkeypatch, capsys
+):
+    monkeypatch.delenv("OPDEX_MODEL_DIR")
+    search = searcher(load(FORGE), semantic=True)
+    search.finder.warm()
+    assert "full text only" in capsys.readouterr().err
+    assert search.names("list teams")[0] == "list_teams"
+    with pytest.raises(OpdexError, match="OPDEX_MODEL_DIR"):
+        search.finish()
+
+
+def test_without_semantics_the_model_is_left_alone(load, searcher, hub):
+    search = searcher(load(FORGE))
+    search.finder.warm()
+    assert search.found("list teams").text_only == "--no-semantic is set"
+    assert not hub.asked.is_set()
+
+
+def run(code, *arguments):
+    environment = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    command = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+
+
+def test_telemetry_is_off_before_the_runtime_loads():
+    done = run(
+        """
+import os, sys
+class Watcher:
+    def find_spec(self, name, *_):
+        if name in ("onnxruntime", "huggingface_hub"):
+            print(name, os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.meta_path.insert(0, Watcher())
+from gateway.catalog.search import finder, model
+model.load()
+"""
+    )
+    assert done.stdout.split() == ["onnxruntime", "1"]
+
+
+def test_the_process_exits_cleanly_while_embedding(write):
+    lines = (f"GET /t{n} t{n} Read dial {n} of the {'very ' * 30}long panel" for n in range(3000))
+    done = run(
+        """
+import sys, threading
+from gateway import Config, settings
+from gateway.catalog import api, cache
+from gateway.catalog.search.finder import Finder
+[source] = settings.sources(Config(spec=sys.argv[1]))
+finder = Finder([api.Api(source, cache.load(source, "tantivy"))], engine="tantivy", semantic=True)
+busy = threading.Event()
+threading.Thread(target=finder.finish, args=(lambda n, _: n and busy.set(),), daemon=True).start()
+assert busy.wait(50)
+""",
+        write(spec("\n".join(lines))),
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [file.suffix for file in (cache_dir() / "vectors" / model.NAME).iterdir()] == [".part"]
