@@ -21,7 +21,7 @@ from indexes.words import words
 _OF_ONE_FAMILY = 3
 _LARGE_API = 3000  # beyond this, families crowd a short list out
 _APIS_COMPARED = 10
-_VALUE_WEIGHT = 0.5
+_MINOR_WEIGHT = 0.5
 _NAMED, _PERHAPS_NAMED = 9.0, 2.0
 
 
@@ -92,6 +92,23 @@ class Gatherer:
         """One for each step, where the query has several."""
         return [Gatherer(step, self._views, self._encoder) for step in clauses(self._text)]
 
+    def remainder(self, place: Place) -> "Gatherer":
+        """For the query's nouns that this operation's headings do not account for."""
+        index, positions = place.view.index, np.array([place.position])
+        covered = {
+            index.vocabulary.terms[number]
+            for field in ("summary", "name", "path")
+            for number in index.table.numbers(field, positions).ravel()
+        }
+        rest = [
+            term.word
+            for term in self.query.terms
+            if not (term.is_verb or term.is_minor)
+            and covered.isdisjoint(term.matches)
+            and any(map(index.vocabulary.is_prominent, term.matches))
+        ]
+        return Gatherer(" ".join(rest), [place.view], self._encoder)
+
     def by_words(self, count: int) -> Candidates:
         return self._gather(count, None)
 
@@ -155,7 +172,7 @@ def _weights(query: Query, views: Sequence[View]) -> Array:
         spellings = [match for match, strength in term.matches.items() if strength > 0.9]
         counts[at] = sum(max(map(v.index.vocabulary.count, spellings), default=0) for v in views)
     weights = rarity(counts, sum(view.index.size for view in views))
-    weights[[term.is_value for term in query.terms]] *= _VALUE_WEIGHT
+    weights[[term.is_minor for term in query.terms]] *= _MINOR_WEIGHT
     shares: Array = weights / weights.sum()
     return shares
 
@@ -196,7 +213,7 @@ def _by_words(view: View, query: Query, count: int) -> list[int]:
     for term in query.terms:
         for match, strength in term.matches.items():
             if match in view.index.vocabulary.numbers:
-                weight = strength**2 * (_VALUE_WEIGHT if term.is_value else 1)
+                weight = strength**2 * (_MINOR_WEIGHT if term.is_minor else 1)
                 weights[match] = max(weight, weights.get(match, 0))
     asked = count
     while weights:

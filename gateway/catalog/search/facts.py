@@ -53,8 +53,8 @@ def kinds(
 ) -> list[str]:
     gives_list = once_per_ref(partial(_is_list, schemas))
     return [
-        _kind(entry, name.split(), tail, entry.effect is Effect.READ and gives_list(op.response))
-        for entry, op, name, tail in zip(entries, operations, texts.names, texts.tails, strict=True)
+        _kind(entry, name.split(), path, entry.effect is Effect.READ and gives_list(op.response))
+        for entry, op, name, path in zip(entries, operations, texts.names, texts.paths, strict=True)
     ]
 
 
@@ -93,23 +93,24 @@ def facts(
     }
 
 
-def _kind(entry: Entry, name: list[str], tail: str, gives_list: bool) -> str:
+def _kind(entry: Entry, name: list[str], path: list[str], gives_list: bool) -> str:
     """Methods are used loosely, so the operation's own verb counts too."""
     if entry.method == "DELETE":
         return "delete"
+    ending = " ".join(path[-2:])
     verb = entry.summary.partition(" ")[0].lower().removesuffix("s")
     is_item = entry.path.rstrip("/").removesuffix(".json").endswith("}")
     if entry.effect is Effect.READ or verb in _READ_VERBS:
-        if verb.startswith("search") or not _SEARCH_WORDS.isdisjoint(name + tail.split()):
+        if verb.startswith("search") or not _SEARCH_WORDS.isdisjoint(name + ending.split()):
             return "search"
-        is_list = gives_list or verb == "list" or "list" in name or is_plural(tail)
+        is_list = gives_list or verb == "list" or "list" in name or is_plural(ending)
         return "list" if is_list and not is_item else "get"
     for word in (verb, *name):
         if word in _WRITE_VERBS:
             return _WRITE_VERBS[word]
     if entry.method in ("PUT", "PATCH") or is_item:
         return "update"
-    return "create" if is_plural(tail) else "action"
+    return "create" if is_plural(ending) else "action"
 
 
 def _is_list(schemas: Schemas, schema: Schema) -> bool:

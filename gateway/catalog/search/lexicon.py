@@ -36,6 +36,7 @@ def _verbs() -> Vocabulary:
 
 
 IGNORED = frozenset(_data["ignored"].split())
+MINOR = frozenset(_data["minor"].split())
 GENERIC_TITLE = frozenset(_data["generic_title"].split())
 _LONG_FORMS: dict[str, str] = _data["abbreviations"]
 SHORT_FORMS = {_key(long): _key(short) for short, long in _LONG_FORMS.items()}

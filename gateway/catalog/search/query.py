@@ -42,7 +42,7 @@ class Word(NamedTuple):
 class Term(NamedTuple):
     word: str
     matches: dict[str, float]  # the indexed terms that it matches, and how fully
-    is_value: bool
+    is_minor: bool  # a value, or a word that seldom decides
     is_verb: bool
 
 
@@ -160,7 +160,7 @@ def _terms(spoken: list[Word], query: Query) -> Iterator[Term]:
         if word not in lexicon.IGNORED:
             matches[stems[at]] = 1
         if not long:
-            yield Term(word, matches, is_value, bool(intents))
+            yield Term(word, matches, is_value or word in lexicon.MINOR, bool(intents))
         for part in long.split():
             if part not in lexicon.IGNORED:
                 yield Term(part, matches | {stem(part): 1}, is_value, bool(intents))

@@ -26,7 +26,8 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 CANDIDATES, _FIRST_LOOK = 50, 24
 _SHORT_QUERY = 7  # terms
 _SETTLED_CHANCE, _SETTLED_WORDING = 0.4, 0.62
-_EXACT, _NEARLY_EXACT, _ALIAS, _STEP = 10.0, 2.0, 3.0, 0.7
+_EXACT, _NEARLY_EXACT, _ALIAS = 10.0, 2.0, 3.0
+_STEP, _REMAINDER = 0.7, 0.2
 # The share of a hit's chance that passes to its lookup, by what the query gives in place of an id.
 _NEEDS_LOOKUP = {"name": 0.35, "nothing": 0.06, "id": 0.01}
 _LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
@@ -51,7 +52,10 @@ def fitted() -> Weights:
 def rank(gatherer: Gatherer, weights: Weights, limit: int, *, has_vectors: bool) -> "Ranking":
     whole = _rank_one(gatherer, weights, limit, has_vectors)
     for step in gatherer.steps():
-        whole.include(_rank_one(step, weights, limit, has_vectors))
+        whole.include(_rank_one(step, weights, limit, has_vectors), _STEP)
+    # A request about named things often takes several calls, even if it is worded as one.
+    if gatherer.query.names_something and (best := whole.best()):
+        whole.include(_rank_one(gatherer.remainder(best), weights, limit, has_vectors), _REMAINDER)
     return whole
 
 
@@ -81,22 +85,20 @@ class Ranking:
             self._add(place, chance, note)
         self._is_weak = max(self._chances.values(), default=0) <= 1 and _is_weak(candidates)
 
-    def include(self, step: "Ranking") -> None:
-        """Adds the best answers to one step of the query."""
-        if not step._is_weak:
-            self._is_weak = False
-            for place in step._best_first()[: self._limit]:
-                self._add(
-                    place,
-                    _STEP * step._chances[place],
-                    f'answers "{step._candidates.text.strip()}"',
-                )
+    def best(self) -> Place | None:
+        return max(self._chances, key=self._chances.__getitem__, default=None)
+
+    def include(self, part: "Ranking", share: float) -> None:
+        """Adds the best answers to a part of the query."""
+        if not part._is_weak:
+            note = f'answers "{part._candidates.text.strip()}"'
+            for place in part._best_first()[: self._limit]:
+                self._add(place, share * part._chances[place], note)
 
     def is_settled(self) -> bool:
         """Whether one operation stands out, and has most of the query's words."""
-        if not self._chances:
+        if (best := self.best()) is None:
             return False
-        best = max(self._chances, key=self._chances.__getitem__)
         if best in self._notes:
             return self._chances[best] > 1
         wording = self._candidates.signals["words: by prominence"][self._rows[best]]
