@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 SERVERS := .tools/servers
+NODE := .tools/node
+WITH_TOOLS := PATH="$(CURDIR)/$(SERVERS)/bin:$(CURDIR)/$(NODE)/node_modules/.bin:$$PATH"
 
 .PHONY: demo test test-live lint format constraints
 
@@ -11,8 +13,8 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2
 
-test-live: $(INSTALLED) $(SERVERS)/installed
-	PATH="$(CURDIR)/$(SERVERS)/bin:$$PATH" $(BIN)/pytest -q -m live
+test-live: $(INSTALLED) $(NODE)/installed
+	$(WITH_TOOLS) $(BIN)/pytest -q -m live -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -35,4 +37,9 @@ $(INSTALLED): pyproject.toml
 $(SERVERS)/installed: tests/live/servers.txt
 	@command -v micromamba >/dev/null || { echo "Live tests get their servers with micromamba. Install it first." >&2; exit 1; }
 	micromamba create -q -y -p "$(CURDIR)/$(SERVERS)" -c conda-forge -f $<
+	touch $@
+
+$(NODE)/installed: tests/live/package.json $(SERVERS)/installed
+	mkdir -p $(NODE) && cp $< $(NODE)
+	$(WITH_TOOLS) npm install --prefix $(NODE) --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@

@@ -8,6 +8,7 @@ from gateway.model.operation import Effect
 
 Writes = Literal["deny", "ask", "ask-destructive", "allow"]
 WRITE_MODES: tuple[Writes, ...] = ("deny", "ask", "ask-destructive", "allow")  # strictest first
+GRAPHQL_FILES = (".json", ".graphql", ".graphqls", ".gql")
 AuthType = Literal["bearer", "api-key", "basic", "oauth2", "oauth2-jwt"]
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
@@ -66,10 +67,40 @@ class Paging(Section, frozen=True):
     total: str = ""
 
 
+class Step(Section, frozen=True):
+    """One call of a composite tool. In `arguments`, `{{ JMESPath }}` reads parameters and steps."""
+
+    operation: str = ""
+    arguments: dict[str, Any] = {}
+    select: str = ""
+    pages: Positive = 1
+    for_each: str = ""
+    after: tuple[str, ...] = ()
+
+
+class Composite(Section, frozen=True):
+    description: str = ""
+    parameters: dict[str, Any] | None = None  # None: those of `operation` that are not fixed
+    pinned: bool = False
+    # Either one operation,
+    operation: str = ""
+    arguments: dict[str, Any] = {}
+    select: str = ""
+    pages: Positive = 1
+    # or several.
+    steps: dict[str, Step] = {}
+    result: str = ""
+
+
 class ApiConfig(Section, frozen=True):
     """One source, and how to call it."""
 
     spec: str = ""
+    type: Literal["openapi", "graphql", "grpc", "toolkit", "composite"] | None = (
+        None  # None: detect
+    )
+    spec_method: Literal["", "GET", "POST"] = ""
+    proto_paths: tuple[str, ...] = ()
     spec_headers: dict[str, str] = {}
     base_url: str = ""
     server: str | int | None = None
@@ -96,6 +127,18 @@ class ApiConfig(Section, frozen=True):
     paging: dict[str, Paging] = {}
 
     @property
+    def is_endpoint(self) -> bool:
+        """Whether `spec` is known to be the API itself, which is asked to describe itself."""
+        path = self.spec.partition("?")[0].rstrip("/").lower()
+        if not path.startswith(("http://", "https://")):
+            return path.startswith(("grpc://", "grpcs://"))
+        is_graphql = self.type == "graphql" or (
+            not self.type and path.endswith(("/graphql", "/gql"))
+        )
+        is_file = self.spec_method == "GET" or path.endswith(GRAPHQL_FILES)
+        return is_graphql and (self.spec_method == "POST" or not is_file)
+
+    @property
     def named_addresses(self) -> tuple[str, ...]:
         """The URLs that the operator wrote, as opposed to those that a spec supplies."""
         logins = (self.auth.token_url, self.auth.device_url) if self.auth else ()
@@ -104,6 +147,9 @@ class ApiConfig(Section, frozen=True):
 
 class Config(ApiConfig, frozen=True):
     apis: dict[str, ApiConfig] = {}
+    toolkits: str = ""
+    tools: dict[str, Composite] = {}
+    docs_only: bool | None = None  # None: only if API_SOURCES is the one source
     dynamic_discovery: bool | None = None
     no_doc_warnings: bool = False
     no_semantic: bool = False

@@ -12,6 +12,7 @@ from gateway.errors import PolicyError, StateError
 from gateway.model.caller import Question
 from gateway.model.journal import Journal
 from gateway.model.store import Store
+from gateway.text.runs import writes_text
 
 
 class ConsentNeeded(Exception):
@@ -67,7 +68,7 @@ class Attempt:
             saved = msgspec.msgpack.encode(suspended)
             await self._store.put(f"consent:{ticket}", saved, limits.CONFIRMATION_SECONDS)
         except StateError as error:
-            made = f" Writes already made: {'; '.join(self.journal.writes)}." * bool(
+            made = f" Writes already made: {writes_text(self.journal.writes)}." * bool(
                 self.journal.writes
             )
             raise PolicyError(f"Not sent, as no confirmation can be asked. {error}{made}") from None

@@ -1,7 +1,7 @@
 """`Gateway` joins the catalog, the call path and results. It knows nothing of MCP."""
 
 import os
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,7 +12,7 @@ from gateway import log, settings
 from gateway.catalog import review
 from gateway.catalog.catalog import Catalog
 from gateway.config import Config
-from gateway.errors import ArgumentError, ConfigError, OpdexError
+from gateway.errors import ArgumentError, ConfigError, OpdexError, PolicyError
 from gateway.loader import Loader
 from gateway.model.caller import ANYONE, Answer, Ask, Caller
 from gateway.model.journal import Journal
@@ -47,6 +47,7 @@ class Gateway:
     def __init__(self, config: Config) -> None:
         self.config = config = settings.checked(config)
         self.sources = settings.sources(config)
+        self.is_docs_only = settings.is_docs_only(config)
         self.secrets = Secrets(secret for source in self.sources for secret in source.secrets)
         log.hide(self.secrets)
         self.loader = Loader(config, self.sources)
@@ -70,7 +71,7 @@ class Gateway:
     def warnings(self) -> list[str]:
         """About the specs: skipped operations, and sparse descriptions."""
         about_docs = not self.config.no_doc_warnings
-        apis = self.catalog.apis.values()
+        apis = self.catalog.sourced.values()
         return [line for api in apis for line in review.spec_warnings(api, about_docs=about_docs)]
 
     def search(
@@ -113,16 +114,33 @@ class Gateway:
         reads_only: bool = False,
         caller: Caller = ANYONE,
         ask: Ask | None = None,
+        journal: Journal | None = None,
     ) -> Answer:
         """`ask` gets the person's consent. Without it, a call that needs consent is refused."""
+        from gateway.composites import plan_of
         from gateway.invoker import Order
         from gateway.results.presenter import parse_select
         from gateway.text.results import result_answer
 
+        self._require_calling()
         api, position = self.catalog.find(name, caller)
+        if reads_only and api.effect(position) is not Effect.READ:
+            raise PolicyError(
+                f"{api.tool_name(position)} changes data, so call it with invoke_operation."
+            )
+        if plan := plan_of(api, position):
+            if plan.tool.steps:
+                run = self._run(caller, ask, journal, dry_run)
+                return await self._finished(
+                    run, parse_select(select), caller, [], lambda: plan.perform(arguments, run.data)
+                )
+            name, arguments = plan.as_one_call(arguments)
+            select = " | ".join(filter(None, (plan.tool.select, select)))
+            pages = max(pages, plan.tool.pages)
+            api, position = self.catalog.find(name, caller)
         transform = None if select else api.transforms.get(position)
         selection = parse_select(select or transform)
-        order = Order(api, position, arguments, caller, pages, reads_only, ask)
+        order = Order(api, position, arguments, caller, pages, ask)
         if dry_run:
             request = self.invoker.preview(order)
             return Answer(f"Dry run; nothing was sent.\n{request}", {"request": request})
@@ -142,9 +160,8 @@ class Gateway:
         journal: Journal | None = None,
     ) -> Answer:
         """`journal` is that of an earlier attempt, which ended in `ConsentNeeded`."""
-        from gateway.runs import Run
-
-        run = Run(self.catalog, self.invoker, caller, ask, journal or Journal(), dry_run=dry_run)
+        self._require_calling()
+        run = self._run(caller, ask, journal, dry_run)
         printed: list[str] = []
 
         async def work() -> Any:
@@ -155,7 +172,7 @@ class Gateway:
                 else value
             )
 
-        return await self._finished(run, work(), None, caller, printed)
+        return await self._finished(run, None, caller, printed, work)
 
     async def read_result(
         self, handle: str, *, select: str | None = None, offset: int = 0, caller: Caller = ANYONE
@@ -197,19 +214,30 @@ class Gateway:
 
         return Sandbox()
 
+    def _require_calling(self) -> None:
+        if self.is_docs_only:
+            raise PolicyError("This gateway only documents; to call, start it with --no-docs-only.")
+
+    def _run(
+        self, caller: Caller, ask: Ask | None, journal: Journal | None, dry_run: bool
+    ) -> "Run":
+        from gateway.runs import Run
+
+        return Run(self.catalog, self.invoker, caller, ask, journal or Journal(), dry_run=dry_run)
+
     async def _finished(
         self,
         run: "Run",
-        work: Coroutine[Any, Any, Any],
         selection: "Selection | None",
         caller: Caller,
         printed: list[str],
+        work: Callable[[], Coroutine[Any, Any, Any]],
     ) -> Answer:
         """A run's answer, which says what it wrote whether or not it succeeded."""
         from gateway.text.results import result_answer
 
         try:
-            value, failure = await run.drive(work), ""
+            value, failure = await run.drive(work()), ""
         except OpdexError as error:
             value, failure = None, self.secrets.mask(str(error))
         output = "".join(printed).rstrip()
@@ -220,7 +248,7 @@ class Gateway:
             kind="text" if is_text else "json",
             data=output if is_text else value,
             failed=bool(failure),
-            notes=(f"{run.calls} calls", *run.report()),
+            notes=(f"{run.calls} call{'s' * (run.calls != 1)}", *run.report()),
         )
         return result_answer(
             await self.presenter.present(Result(response), selection, caller.name, precious=True)

@@ -25,6 +25,11 @@ def decode(data: bytes, name: str) -> str:
         raise SourceError(f"{name}, line {line}: not valid UTF-8. Save it as UTF-8.") from None
 
 
+def head(data: bytes, size: int) -> str:
+    """The start of a file, for telling its kind."""
+    return data[:size].decode(json.detect_encoding(data), "replace")
+
+
 def parse(data: bytes, name: str, *, unique_keys: bool = False) -> Any:
     """The content decides the format, never the file's extension."""
     text = decode(data, name)

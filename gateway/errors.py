@@ -9,6 +9,7 @@ OpdexError
 ├── PolicyError       not allowed; only the operator or the person can change that
 ├── LimitError        too many or too large
 ├── UpstreamError     the API gave no usable answer
+│   └── TimedOutError, TooLargeError
 └── StateError        the shared store is unavailable
 
 A message names the cause and the remedy.
@@ -53,6 +54,14 @@ class UpstreamError(OpdexError):
     def __init__(self, message: str, *, maybe_sent: bool = False) -> None:
         super().__init__(message)
         self.maybe_sent = maybe_sent
+
+
+class TimedOutError(UpstreamError):
+    pass
+
+
+class TooLargeError(UpstreamError):
+    pass
 
 
 class StateError(OpdexError):

@@ -13,11 +13,12 @@ from gateway.calls.arguments import as_arguments
 from gateway.calls.call import Call
 from gateway.calls.upstream import Upstream
 from gateway.catalog.api import Api
-from gateway.errors import ArgumentError, LimitError, OpdexError, PolicyError
+from gateway.errors import ArgumentError, LimitError, OpdexError
 from gateway.model.caller import Ask, Caller
 from gateway.model.operation import Effect
 from gateway.model.request import Response
 from gateway.model.result import Result
+from gateway.results.doubts import doubts
 from gateway.results.pages import with_pages
 from gateway.secrets import Secrets
 from gateway.text.requests import request_text
@@ -31,7 +32,6 @@ class Order(Struct, frozen=True):
     arguments: Any
     caller: Caller
     pages: int = 1
-    reads_only: bool = False
     ask: Ask | None = None
 
     @property
@@ -69,9 +69,11 @@ class Invoker:
 
         first = await self._send(order, call)
         signature, custom = api.signature(order.position), api.paging.get(order.position)
-        return await with_pages(
+        result = await with_pages(
             first, signature, arguments, custom, fetch if is_read else None, order.pages
         )
+        notes = doubts(result, signature, arguments, order.effect)
+        return Result(result.response.noting(*notes), result.extent)
 
     def upstream(self, api: Api, caller: Caller) -> Upstream:
         upstream = self._upstreams.get(api.name)
@@ -86,8 +88,6 @@ class Invoker:
 
     def _checked(self, order: Order) -> tuple[Call, dict[str, Any]]:
         effect, name = order.effect, order.name
-        if effect is not Effect.READ and order.reads_only:
-            raise PolicyError(f"{name} changes data, so call it with invoke_operation.")
         if not 1 <= order.pages <= limits.PAGES:
             raise ArgumentError(f"pages must be from 1 to {limits.PAGES}.")
         if effect is not Effect.READ and order.pages > 1:

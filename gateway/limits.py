@@ -19,6 +19,7 @@ RESPONSE_BYTES = 100 * MB  # after decompression; also all pages of one call tog
 REDIRECTS = 5
 RETRY_WAIT_SECONDS = 30
 PAGES = 100
+STREAM_MESSAGES = 1000
 
 RUN_CALLS = 500  # of one script or composite tool
 RUN_CALLS_AT_ONCE = 8

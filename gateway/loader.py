@@ -7,8 +7,9 @@ from gateway import log
 from gateway.catalog import cache, review
 from gateway.catalog.api import Api
 from gateway.catalog.catalog import Catalog
-from gateway.config import Config
+from gateway.config import ApiConfig, Config
 from gateway.errors import OpdexError, SourceError
+from gateway.model import jsons
 from gateway.settings import Source
 
 _AT_ONCE = 4
@@ -33,7 +34,7 @@ class Loader:
         return self._build(self.load())
 
     def _build(self, previous: Catalog | None) -> Catalog:
-        known = previous.apis if previous else {}
+        known = previous.sourced if previous else {}
 
         def load_one(source: Source) -> Api | OpdexError:
             return self._load_one(source, known.get(source.name))
@@ -55,16 +56,36 @@ class Loader:
             log.warning(warning)
         for source, error in failed:
             log.error(f"{source.name} is unavailable: {error}")
-        return Catalog(apis, {source.name: error for source, error in failed}, self._config)
+        catalog = Catalog(apis, {source.name: error for source, error in failed}, self._config)
+        if self._config.tools:
+            own = self._own_tools(catalog)
+            catalog.apis[own.name] = own
+        return catalog
+
+    def _own_tools(self, catalog: Catalog) -> Api:
+        from gateway.composites import Composites
+
+        tools = self._config.tools
+        # Only this much is compiled: their arguments may be private.
+        public = {
+            n: {"description": t.description, "parameters": t.parameters} for n, t in tools.items()
+        }
+        config = ApiConfig(spec=jsons.dump(public), type="composite")
+        source = Source("_tools", config, label="tools")
+        return Composites(source, cache.load(source, self._config.index_engine), tools, catalog)
 
     def _load_one(self, source: Source, known: Api | None) -> Api | OpdexError:
+        if source.error:
+            return SourceError(source.error)
         try:
             compiled = cache.load(
                 source, self._config.index_engine, known.compiled if known else None
             )
             if known and compiled is known.compiled:
                 return known
-            api = Api(source, compiled, qualified=len(self._sources) > 1)
+            api = Api(
+                source, compiled, qualified=len(self._sources) > 1 or bool(self._config.toolkits)
+            )
             _check_settings(api)
         except OpdexError as error:
             if known:

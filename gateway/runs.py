@@ -5,7 +5,7 @@ what the first attempt did, so that no write is sent twice.
 """
 
 import asyncio
-from collections import Counter
+from base64 import b64encode
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -13,21 +13,26 @@ import msgspec
 
 from gateway import limits
 from gateway.calls.arguments import as_arguments
+from gateway.calls.retries import MAY_HAVE_HAPPENED
 from gateway.catalog.catalog import Catalog
+from gateway.composites import plan_of
 from gateway.consent import ConsentNeeded
 from gateway.errors import LimitError, OpdexError, PolicyError, UpstreamError
 from gateway.invoker import Invoker, Order
 from gateway.model import jsons
 from gateway.model.caller import Ask, Caller, Question
-from gateway.model.journal import Journal, Outcome
+from gateway.model.journal import Journal, Outcome, Write
 from gateway.model.operation import Effect
-from gateway.model.prose import shorten, visible
+from gateway.model.prose import shorten
 from gateway.model.result import Result
 from gateway.text.results import extent_notes
+from gateway.text.runs import writes_text
 
 T = TypeVar("T")
 _QUIET_SECONDS = 0.1  # calls that were started together get this long to ask together
 _REPLAY_SECONDS = 2
+_MOST_ROUNDS = 9  # clients give up after ten, and the writes made would go untold
+_NOTES_SHOWN = 8
 
 
 class CallFailedError(OpdexError):
@@ -85,6 +90,12 @@ class Run:
             task.cancel()
             await asyncio.gather(task, *self._sending, return_exceptions=True)
         if not is_done:
+            self.journal.rounds += 1
+            if self.journal.rounds > _MOST_ROUNDS:
+                raise LimitError(
+                    f"Stopped after {_MOST_ROUNDS} rounds of confirmation. Make the remaining "
+                    "calls together, with asyncio.gather, and they are confirmed in one."
+                )
             raise ConsentNeeded(self._questions)
         return task.result()
 
@@ -94,6 +105,9 @@ class Run:
         if self.calls > limits.RUN_CALLS:
             raise LimitError(f"Over {limits.RUN_CALLS} calls. Do less at a time, or use `pages`.")
         api, position = self._catalog.find(name, self._caller)
+        if plan := plan_of(api, position):
+            self.calls -= 1
+            return Outcome(False, jsons.encode(await plan.perform(arguments, self.data)))
         ask = self._ask and self._relay
         order = Order(api, position, as_arguments(arguments), self._caller, pages, ask=ask)
         key = msgspec.json.encode(
@@ -115,12 +129,27 @@ class Run:
             raise CallFailedError(outcome.error)
         return outcome
 
+    async def data(self, name: str, arguments: Any, pages: int) -> Any:
+        """As `call`, giving JSON; binary content comes as base64."""
+        outcome = await self.call(name, arguments, pages)
+        return (
+            b64encode(outcome.content).decode()
+            if outcome.is_binary
+            else jsons.parse(outcome.content)
+        )
+
     def report(self) -> list[str]:
         """For the status line: what was written, and which lists were incomplete."""
-        writes = Counter(self.journal.writes)
-        listed = ", ".join(line + f" (x{count})" * (count > 1) for line, count in writes.items())
         made = "writes not sent" if self.dry_run else "writes"
-        return [*dict.fromkeys(self.journal.notes), f"{made}: {listed}" if writes else "no writes"]
+        listed = (
+            f"{made}: {writes_text(self.journal.writes)}" if self.journal.writes else "no writes"
+        )
+        notes = list(dict.fromkeys(self.journal.notes))
+        return [
+            *notes[:_NOTES_SHOWN],
+            *[f"{len(notes) - _NOTES_SHOWN} more notes"] * (len(notes) > _NOTES_SHOWN),
+            listed,
+        ]
 
     def _replay(self, key: str) -> Outcome | None:
         if not self._to_replay.get(key):
@@ -165,9 +194,8 @@ class Run:
                 return None
             try:
                 if is_write and self.dry_run:
-                    request = self._invoker.preview(order)
-                    line, body = request.partition("\n")[0], request.partition("\n\n")[2]
-                    self.journal.writes.append(f"{line} {shorten(visible(body), 300)}".strip())
+                    self._invoker.preview(order)
+                    self.journal.writes.append(_write(order, "checked"))
                     return Outcome(is_write, b"{}")
                 outcome = self._outcome(order, await self._invoker.run(order))
             except ConsentNeeded as needed:
@@ -179,7 +207,7 @@ class Run:
                     is_write and isinstance(error, UpstreamError) and error.maybe_sent
                 )
                 if may_have_happened:
-                    self.journal.writes.append(f"{_label(order)} may have happened")
+                    self.journal.writes.append(_write(order, "may have happened"))
                 outcome = Outcome(may_have_happened, error=f"{order.name}: {error}")
         self.journal.outcomes.setdefault(key, []).append(outcome)
         return outcome
@@ -187,14 +215,9 @@ class Run:
     def _outcome(self, order: Order, result: Result) -> Outcome:
         response, is_write = result.response, order.effect is not Effect.READ
         if is_write:
-            fate = (
-                "may have happened"
-                if response.status >= 500
-                else "failed"
-                if response.failed
-                else ""
-            )
-            self.journal.writes.append(f"{_label(order)} {response.status} {fate}".strip())
+            is_unsure = MAY_HAVE_HAPPENED in response.notes
+            fate = " may have happened" if is_unsure else " failed" * response.failed
+            self.journal.writes.append(_write(order, f"{response.status}{fate}"))
         if response.failed:
             said = "" if response.kind == "binary" else shorten(jsons.as_text(response.data), 600)
             return Outcome(
@@ -215,16 +238,9 @@ class Run:
         return Outcome(is_write, content, is_binary)
 
 
-def _label(order: Order) -> str:
-    """Enough to tell one write from the others: its path's values, or else its arguments."""
-    signature = order.api.signature(order.position)
-    in_path = [
-        a.name
-        for a in signature.arguments.values()
-        if a.parameter and a.parameter.location == "path"
-    ]
-    ids = "/".join(jsons.as_text(order.arguments.get(name)) for name in in_path)
+def _write(order: Order, outcome: str) -> Write:
+    arguments = order.api.signature(order.position).arguments.values()
+    in_path = [a.name for a in arguments if a.parameter and a.parameter.location == "path"]
     rest = {name: value for name, value in order.arguments.items() if name not in in_path}
-    return visible(
-        f"{order.name}({ids}{' ' * bool(ids and rest)}{shorten(jsons.dump(rest), 80) * bool(rest)})"
-    )
+    ids = (jsons.as_text(order.arguments.get(name)) for name in in_path)
+    return Write(order.name, (*ids, jsons.dump(rest)[:300] if rest else ""), outcome)

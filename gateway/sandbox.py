@@ -39,9 +39,11 @@ class Sandbox:
                 raise RuntimeError("It printed too much. Return a summary.")
             printed.append(text)
 
-        async def host_call(tool_name: Any, arguments: Any = None, pages: Any = 1) -> Any:
+        async def host_call(
+            tool_name: Any, arguments: Any = None, pages: Any = 1, **others: Any
+        ) -> Any:
             try:
-                if not isinstance(tool_name, str) or type(pages) is not int:
+                if others or not isinstance(tool_name, str) or type(pages) is not int:
                     raise ArgumentError("Write: await call(tool_name, arguments, pages=1)")
                 outcome = await call(tool_name, arguments, pages)
             except OpdexError as error:

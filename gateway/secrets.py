@@ -11,7 +11,7 @@ MASK = "***"
 # A shorter secret is masked only as a whole word, or "admin" would garble "administrator".
 _DISTINCTIVE = 8
 _SECRET_NAME = re.compile(r"auth|key|token|secret|passw|cookie|session|signature|^sig$|cred", re.I)
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+=.~-]{16,}")
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+=.~:-]{16,}")
 _SCHEME = re.compile(r"^[A-Za-z][\w-]* +")
 
 
@@ -21,9 +21,14 @@ def secrets_in(name: str, value: str) -> list[str]:
     Not every one is a secret: masking `Api-Version: 2022-11-28` would garble dates in results.
     """
     if not _SECRET_NAME.search(name):
-        return [value] if _OPAQUE.fullmatch(value) else []
+        return [value] if is_opaque(value) else []
     assigned = re.findall(rf"=\"?([^;,\"\s]{{{_DISTINCTIVE},}})", value)
     return [_SCHEME.sub("", value), *assigned]
+
+
+def is_opaque(text: str) -> bool:
+    """Whether it looks like a key, whatever it is called."""
+    return _OPAQUE.fullmatch(text) is not None
 
 
 class Secrets:
@@ -68,7 +73,11 @@ class Secrets:
         if isinstance(value, str):
             return self.mask(value)
         if isinstance(value, dict):
-            return {self.mask(key): self.mask_json(item) for key, item in value.items()}
+            # A key is the API's own word, even where a short password happens to be the same.
+            return {
+                k if len(k) < _DISTINCTIVE else self.mask(k): self.mask_json(v)
+                for k, v in value.items()
+            }
         if isinstance(value, list):
             return [self.mask_json(item) for item in value]
         return MASK if isinstance(value, int) and str(value) in self._spellings else value

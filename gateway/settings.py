@@ -11,20 +11,29 @@ import msgspec
 from msgspec.structs import fields, replace
 
 from gateway import config as records
-from gateway import documents
+from gateway import documents, imported
 from gateway.config import ApiConfig, Auth, Config, Writes, strictest
-from gateway.errors import ConfigError, SourceError
+from gateway.errors import ConfigError, OpdexError, SourceError
 from gateway.model.suggest import did_you_mean
 from gateway.model.urls import origin
-from gateway.secrets import secrets_in
+from gateway.secrets import is_opaque, secrets_in
 
 _VARIABLE = re.compile(r"\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})")
+_KEY_VARIABLE = re.compile("tok|key|secret|pass", re.I)  # it may sit anywhere in a URL
 _API_NAME = re.compile(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _LONGEST_PREFIX = 32
-_PATH_KEYS = ("spec", "caBundle", "clientCert", "clientCertKey", "fileRoot", "privateKey")
-_LIST_KEYS = ("include", "exclude", "scopes", "trustedOrigins")
+_PATH_KEYS = (
+    "spec",
+    "caBundle",
+    "clientCert",
+    "clientCertKey",
+    "fileRoot",
+    "privateKey",
+    "toolkits",
+)
+_LIST_KEYS = ("include", "exclude", "scopes", "trustedOrigins", "protoPaths")
 _FREE_FORM_KEYS = ("headers", "specHeaders", "serverVariables")
 # Given at the top level, these would reach every API, and so the wrong one.
 _OF_ONE_API = ("auth", "headers", "spec_headers", "base_url", "server", "client_cert")
@@ -36,6 +45,8 @@ class Source(msgspec.Struct, frozen=True):
     name: str
     config: ApiConfig
     secrets: tuple[str, ...] = ()
+    label: str = ""  # its name as first written, if that had to be changed
+    error: str = ""  # why it cannot be used, if that is known without loading it
 
     def __repr__(self) -> str:
         return f"Source({self.name})"
@@ -77,7 +88,7 @@ def camel_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in msgspec.to_builtins(dict(settings), enc_hook=os.fspath).items():
         if isinstance(value, dict) and key in ("auth", "response"):
             value = camel_keys(value)
-        elif isinstance(value, dict) and key in ("apis", "clients"):
+        elif isinstance(value, dict) and key in ("apis", "clients", "tools", "steps"):
             value = {name: camel_keys(part) for name, part in value.items()}
         result[camel_case(key)] = value
     return result
@@ -91,6 +102,29 @@ def sources(config: Config) -> list[Source]:
     named = dict(config.apis)
     if config.spec:
         named = {source_name(config.spec, named): ApiConfig(spec=config.spec)} | named
+    labels: dict[str, str] = {}
+    broken: dict[str, str] = {}
+
+    def add(label: str, settings: dict[str, Any]) -> None:
+        name = imported.api_name(label)
+        own = named.get(name, ApiConfig())
+        if own.spec:
+            raise ConfigError(f"Two sources are named {name}. Give each its own name.")
+        # An entry under `apis` with no spec adds to the source of that name.
+        merged = to_config(_merged(camel_keys(settings), camel_keys(own.given())))
+        named[name], labels[name] = ApiConfig(**merged.given()), label
+
+    for label, settings in imported.listed_sources().items():
+        add(label, settings)
+    for path in imported.toolkit_files(config.toolkits) if config.toolkits else ():
+        try:
+            add(*imported.toolkit_settings(path))
+        except OpdexError as error:
+            name = source_name(str(path), {n: own for n, own in named.items() if own.spec})
+            named[name], broken[name] = (
+                ApiConfig(spec=str(path), type="toolkit"),
+                f"{path.name}: {error}",
+            )
     if not named:
         raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
     if len(named) > 1 and (shared := [key for key in _OF_ONE_API if key in config.given()]):
@@ -98,7 +132,23 @@ def sources(config: Config) -> list[Source]:
             f"With several APIs, a top-level {camel_case(shared[0])} would reach the wrong one. "
             "Move it under its API in the config's `apis`."
         )
-    return [_source(name, _inherit(own, config)) for name, own in named.items()]
+    found = []
+    for name, own in named.items():
+        try:
+            source = _source(name, _inherit(own, config))
+        except ConfigError as error:
+            if own.type != "toolkit":  # one toolkit's mistake must not stop the others
+                raise
+            source = Source(name, ApiConfig(spec=own.spec, type=own.type), error=str(error))
+        found.append(
+            replace(source, label=labels.get(name, ""), error=broken.get(name, source.error))
+        )
+    return found
+
+
+def is_docs_only(config: Config) -> bool:
+    has_own_source = config.spec or config.toolkits or any(api.spec for api in config.apis.values())
+    return not has_own_source if config.docs_only is None else config.docs_only
 
 
 def source_name(location: str, taken: Mapping[str, Any]) -> str:
@@ -150,11 +200,13 @@ def expand_headers(headers: Mapping[str, str], where: str) -> dict[str, str]:
 def auth_secrets(auth: Auth | None) -> list[str]:
     if auth is None:
         return []
-    # With no password, the user name is the key: Stripe's way, among others.
+    # Some APIs take their key as the user name.
     login = f"{auth.user}:{auth.password}" if auth.user else ""
     key = auth.private_key if "-----" in auth.private_key else ""
     value = secrets_in("key", auth.value)
-    return [auth.token, *value, auth.password or auth.user, login, auth.client_secret, key]
+    is_key = is_opaque(auth.user) or not auth.password
+    password = "" if is_key and len(auth.password) < 4 else auth.password  # a filler, such as X
+    return [auth.token, *value, auth.user * is_key, password, login, auth.client_secret, key]
 
 
 def _header_value(value: str, what: str) -> str:
@@ -183,13 +235,18 @@ def _source(name: str, given: ApiConfig) -> Source:
     if config.base_url and not re.match(r"(https?|grpcs?)://[^/?#]", config.base_url):
         raise ConfigError("--base-url must start with http:// or https://, and name a host.")
     pairs = [*config.headers.items(), *config.spec_headers.items()]
-    for url in (config.spec, config.base_url):
+    for url in (config.spec, config.base_url, str(config.server)):
         try:
             parts = urlsplit(url)
             parts.port  # noqa: B018 (raises if it is not a number)
         except ValueError:
             raise ConfigError(f"A URL of {name} has an invalid host or port.") from None
         pairs += [*parse_qsl(parts.query), ("password", unquote(parts.password or ""))]
+    for match in _VARIABLE.finditer(f"{given.spec} {given.base_url} {given.server}"):
+        variable = match[1] or match[2] or ""
+        pairs += (
+            [("key", os.environ[variable])] if variable and _KEY_VARIABLE.search(variable) else []
+        )
     secrets = [secret for pair in pairs for secret in secrets_in(*pair)]
     return Source(name, config, tuple(filter(None, secrets + auth_secrets(config.auth))))
 
@@ -202,6 +259,8 @@ def _inherit(own: ApiConfig, top: Config) -> ApiConfig:
             values[key] = shared | mine
         elif key == "exclude":
             values[key] = shared + mine
+        elif key == "auth" and own.type == "toolkit":
+            values[key] = shared or mine  # flags beat a toolkit's file
         else:
             values[key] = shared if mine in (None, "", ()) else mine
     # The top level is a ceiling: --read-only must hold whatever an API's own entry says.
@@ -232,8 +291,10 @@ def _read_file(path: Path) -> dict[str, Any]:
 def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
     """Chat clients start us in any folder, so a file beside the config is the one meant."""
     for key, value in settings.items():
-        if isinstance(value, dict) and key not in _FREE_FORM_KEYS:
+        if isinstance(value, dict) and key not in (*_FREE_FORM_KEYS, "tools"):
             _anchor_paths(value, folder)
+        elif key == "protoPaths" and isinstance(value, list):
+            settings[key] = [str(folder / str(part)) for part in value]
         elif key in _PATH_KEYS and isinstance(value, str) and os.path.exists(folder / value):
             settings[key] = value and str(folder / value)
 

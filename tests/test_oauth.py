@@ -119,7 +119,7 @@ def test_a_login_is_stored_and_refreshed(issuer, api, write, tmp_path, way, gran
     [stored] = (tmp_path / "data/logins").iterdir()
     assert os.name == "nt" or stored.stat().st_mode & 0o077 == 0
     for _ in range(3):
-        assert run_cli("call", "list_items", *flags).stdout == '200 OK\n{"token":"***"}\n'
+        assert run_cli("call", "list_items", *flags).stdout.endswith('\n{"token":"***"}\n')
         issuer.valid.clear()
     assert [name for name, _ in issuer.issued] == [grant, "refresh_token", "refresh_token"]
     run_cli("login", "--forget", *flags)

@@ -213,3 +213,95 @@ async def test_paging_stays_on_the_origin(connect, api):
             reply = await session.read("rows", pages=9, select="length(@)")
             assert "from 1 to 100" in (await session.read("rows", pages=101)).text
     assert reply.body == 10 and "leaves the API's origin" in reply.status and not other.seen
+
+
+LIMIT = param("limit", type="integer")
+
+
+@pytest.mark.parametrize(
+    ("document", "arguments", "data"),
+    [
+        (listing(LIMIT, "after"), {"limit": 12}, ROWS),
+        (
+            listing(param("first", type="integer"), param("max", type="integer", default=12)),
+            {},
+            ROWS,
+        ),
+        (
+            listing(param("size", type="integer")),
+            {},
+            {"_shards": {"total": 1}, "hits": {"total": {"value": 99}, "hits": ROWS}},
+        ),
+        (listing(), {}, {"items": ROWS, "lastEvaluatedKey": {"id": 12}}),
+        (listing(PAGE), {}, {"total_count": 12, "incomplete_results": True, "items": ROWS}),
+        (listing(PAGE, LIMIT), {"limit": 100}, ROWS),
+        (listing("pageToken"), {}, {"id": "list", "items": ROWS, "nextPageToken": "t"}),
+        (listing("pageToken"), {}, {"nextPageToken": "t"}),
+        (
+            listing(param("$top", type="integer")),
+            {"$top": 12},
+            {"@odata.context": "c", "value": ROWS},
+        ),
+    ],
+)
+async def test_a_list_is_not_called_complete_without_evidence(
+    connect, api, document, arguments, data
+):
+    api.always(data)
+    async with connect(document) as session:
+        assert "partial" in (await session.read("rows", arguments)).status
+
+
+@pytest.mark.parametrize(
+    ("document", "answer"),
+    [
+        (listing(), Answer({"total": 4999, "items": ROWS})),
+        (listing(param("$skip", type="integer")), Answer({"@odata.context": "c", "value": ROWS})),
+        (
+            listing("cursor"),
+            Answer(ROWS, headers={"Link": '</rows?cursor=1>; rel="next"; results="false"'}),
+        ),
+        (listing(PAGE, param("per_page", type="integer", default=30)), Answer(ROWS)),
+    ],
+)
+async def test_a_whole_list_is_called_complete(connect, api, document, answer):
+    api.respond = lambda seen: answer
+    async with connect(document) as session:
+        assert (await session.read("rows", pages=3)).status == "200 OK; 12 items, complete"
+    assert len(api.seen) == 1
+
+
+@pytest.mark.parametrize("headers", [{}, TOTAL])
+async def test_pages_that_turn_out_to_count_from_zero_lose_none(connect, api, headers):
+    api.respond = by_page(lambda rows: Answer(rows, headers=headers), 0)
+    async with connect(listing(PAGE)) as session:
+        reply = await session.read("rows", pages=9)
+    assert reply.body == ROWS and "complete" in reply.status
+
+
+async def test_an_offset_that_is_a_token(connect, api):
+    api.in_turn(Answer({"records": ROWS[:5], "offset": "itr/a"}), Answer({"records": ROWS[5:]}))
+    async with connect(listing("offset")) as session:
+        assert "12 items, complete" in (await session.read("rows", pages=9)).status
+    assert [seen.params for seen in api.seen] == [{}, {"offset": "itr/a"}]
+
+
+async def test_lists_beside_the_rows_are_joined_and_a_row_that_comes_twice_is_noticed(connect, api):
+    first = {"data": ROWS[:5], "included": ["a"], "links": {"next": "/rows?p=2"}}
+    api.in_turn(Answer(first), Answer({"data": ROWS[4:9], "included": ["a", "b"], "links": {}}))
+    async with connect(listing()) as session:
+        reply = await session.read("rows", pages=9)
+    assert (reply.body["data"], reply.body["included"]) == (ROWS[:9], ["a", "b"])
+    assert "may be partial" in reply.status and "the list changed" in reply.status
+
+
+async def test_a_next_link_keeps_the_secrets_of_the_base_url(connect, api, monkeypatch):
+    monkeypatch.setenv("BOT_TOKEN", "123:made-up")
+    link = {"Link": '</bot123:made-up/rows?app_key=made-up-too&at=5>; rel="next"'}
+    api.in_turn(Answer(ROWS[:5], headers=link), Answer(ROWS[5:]))
+    async with connect(
+        listing(), base_url=f"{api.url}/bot$BOT_TOKEN?app_key=made-up-too"
+    ) as session:
+        await session.read("rows", pages=9)
+        assert "made-up" not in (await session.invoke("rows", dry_run=True)).text
+    assert api.seen[1].target == "/bot123:made-up/rows?app_key=made-up-too&at=5"

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from gateway import limits
 from gateway.config import ResponseBudget
 from gateway.results.fit import fit_json
+from tests.support.specs import body, obj, op, param, spec
 from tests.support.values import KEYS, SCALARS, nested
 
 pytestmark = pytest.mark.anyio
@@ -222,3 +223,51 @@ async def test_a_50_mb_response_takes_memory_in_proportion(connect, api):
         tracemalloc.stop()
     assert len(payload) > 50_000_000 and "of 27000 rows" in reply.status
     assert peak < 8 * len(payload)
+
+
+async def test_what_is_kept_of_nested_rows_is_what_a_reader_needs(connect, api):
+    rows = [
+        {
+            "id": f"{n:0150}",
+            "expand": "x" * 80,
+            "state": "failed",
+            "fields": {
+                "summary": f"Task {n}",
+                "status": {"id": 3, "name": "Open"},
+                "notes": "y" * 900,
+            },
+        }
+        for n in range(30)
+    ]
+    api.always(rows)
+    async with connect() as session:
+        assert (await session.read("list_items")).body[7] == {
+            "id": rows[7]["id"],
+            "state": "failed",
+            "fields": {"summary": "Task 7", "status": {"name": "Open"}},
+        }
+
+
+async def test_arguments_that_the_api_seems_to_have_ignored_are_pointed_out(connect, api):
+    item = {
+        "get": op("find", param("milestones")),
+        "post": op("make", requestBody=body(obj(labels="array"))),
+    }
+    async with connect(spec({"/x": item})) as session:
+        api.always([{"milestone": {"title": "v1.1"}}, {"milestone": {"title": "v2"}}])
+        assert (
+            "may have ignored that filter"
+            in (await session.read("find", {"milestones": "1.1"})).status
+        )
+        assert "ignored" not in (await session.read("find", {"milestones": "v1.1,v2"})).status
+        api.always({"id": 1, "labels": [{"id": 7, "name": "bug"}]})
+        assert "labels lack 1:" in (await session.invoke("make", {"labels": [7, 1]})).status
+        assert "ignored" not in (await session.invoke("make", {"labels": ["Bug"]})).status
+
+
+async def test_a_write_whose_select_fails_is_no_error(connect, api):
+    api.always({"content": "aGk="}, 201)
+    async with connect() as session:
+        assert not (await session.invoke("create_item", select="length(none)")).is_error
+        assert (await session.read("list_items", select="length(none)")).is_error
+        assert (await session.read("list_items", select="from_base64(content)")).body == "hi"

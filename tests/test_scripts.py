@@ -29,7 +29,7 @@ async def test_a_script_gives_one_small_answer(connect, api, code, body):
     api.always([{"n": 2}, {"n": 9007199254740993}], headers={"X-Total-Count": "2"})
     async with connect() as session:
         reply = await session.tool("run_script", code=code)
-    assert reply.text == f"Done; {len(api.seen)} calls; no writes\n{body}"
+    assert reply.text == f"Done; {'1 call' if api.seen else '0 calls'}; no writes\n{body}"
 
 
 async def test_partial_data_is_pointed_out_and_pages_join(connect, api):
@@ -122,10 +122,7 @@ async def test_a_dry_run_reads_and_lists_the_writes(connect, api):
     code = "for row in await call('list_items'):\n    await call('delete_item', row)"
     async with connect() as session:
         reply = await session.tool("run_script", code=code, dry_run=True)
-    assert (
-        reply.status
-        == f"Dry run; 3 calls; writes not sent: DELETE {api.url}/items/1, DELETE {api.url}/items/2"
-    )
+    assert reply.status == "Dry run; 3 calls; writes not sent: delete_item(*) checked for 1, 2"
     assert sent(api) == ["GET /items"]
 
 
@@ -145,7 +142,7 @@ for n in (1, 1, 2):
         reply = await session.tool("run_script", code=code)
     assert sent(api) == ["POST /items", "DELETE /items/1"] * 2 + ["POST /items"]
     assert len(person.asked) == 3 and "declined" in reply.body
-    assert reply.status.count("create_item(") == 3 and "delete_item(1) 200 (x2)" in reply.status
+    assert reply.status.count('{"name":') == 3 and "delete_item(1) 200 x2" in reply.status
 
 
 @eras
@@ -169,3 +166,13 @@ async def test_a_read_only_gateway_runs_only_reads(connect, api):
             "read-only" in (await session.tool("run_script", code="await call('create_item')")).text
         )
     assert not api.seen
+
+
+async def test_a_script_that_would_outlast_the_clients_patience_stops_and_tells_its_writes(
+    connect, api
+):
+    code = "for n in range(15): await call('delete_item', {'id': n})"
+    async with connect(person=Person(True)) as session:
+        reply = await session.tool("run_script", code=code)
+    assert "asyncio.gather" in reply.text and len(api.seen) == 9
+    assert reply.text.endswith("writes: delete_item(*) 200 for 0, 1, 2, 3, 4, 5, 6, 7, 8")

@@ -346,3 +346,10 @@ async def test_a_token_is_a_bearer_token_where_swagger_calls_the_header_a_key(co
     ) as session:
         await session.read("list_items")
     assert api.seen[0].headers["authorization"] == "Bearer t0"
+
+
+async def test_a_key_given_as_the_user_name_is_the_secret(connect, api):
+    api.always({"key": "madeUpKey7f3a91abcdef", "model": "Model X"})
+    async with connect(auth={"user": "madeUpKey7f3a91abcdef", "password": "X"}) as session:
+        reply = await session.read("list_items")
+    assert reply.body == {"key": "***", "model": "Model X"} and "configured secret" in reply.status

@@ -39,6 +39,9 @@ EFFECTS = {
         ("GET /#Action=TerminateInstances", "GET_TerminateInstances", "Shuts down"),
         ("GET /users/{id}/delete", "", ""),
         ("DELETE /stars/{id}", "unstar", ""),
+        ("POST /transfer/create", "transferCreate", "Create a transfer"),
+        ("POST /v2/payments/{id}/complete", "CompletePayment", "Completes a payment"),
+        ("PUT /BankTransfers", "createBankTransfer", "Creates a bank transfer"),
     ],
     "write": [
         ("POST /v1/customers", "PostCustomers", "<p>Creates a new customer"),
@@ -199,3 +202,10 @@ async def test_an_idempotency_key_is_new_for_each_call_and_kept_across_retries(
     released.set()
     keys = [seen.headers["idempotency-key"] for seen in api.seen]
     assert keys == [keys[0]] * 3 + [keys[3]] and keys[0] != keys[3]
+
+
+async def test_a_retry_that_fails_does_not_hide_that_an_earlier_try_may_have_worked(connect, api):
+    api.in_turn(Answer(status=504), Answer(status=409))
+    async with connect(idempotency_header="Idempotency-Key") as session:
+        assert "may have happened" in (await session.invoke("create_item")).status
+    assert len(api.seen) == 4

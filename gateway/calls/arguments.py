@@ -18,6 +18,7 @@ from gateway.model import jsons
 from gateway.model import media as media_types
 from gateway.model.operation import Parameter, Style
 from gateway.model.request import Values
+from gateway.model.schema import respelt
 from gateway.model.signature import Argument, Signature
 from gateway.model.suggest import some
 
@@ -63,6 +64,7 @@ def bind(signature: Signature, arguments: Mapping[str, Any], file_root: Path | N
     accept = chosen_accept(signature, own.get("_accept"))
     signature = for_content_type(signature, own.get("_content_type"), given)
     signature = _for_subtype(signature, given)
+    given = respelt(given, signature.schemas.merged(signature.body_schema))
     for name, portable in signature.portable_names.items():
         if portable != name and portable in given and name not in given:
             given[name] = given.pop(portable)
@@ -204,7 +206,10 @@ class _Binding:
                 return whole
             if parsed is None and not body and (may_be_other or not signature.is_open):
                 return self._whole_body(whole)
-            for name, value in ({"body": whole} if parsed is None else parsed).items():
+            keywords = signature.schemas.merged(signature.body_schema)
+            for name, value in (
+                {"body": whole} if parsed is None else respelt(parsed, keywords)
+            ).items():
                 if body.setdefault(name, value) != value:
                     self._faults.append(f"{name} is given both by itself and in body.")
         self._admit_extras(body, fields)

@@ -54,6 +54,15 @@ class Call:
         return self._request if values is self._values else self._built(values)
 
     def _built(self, values: Values) -> Request:
-        signature = self._signature
-        request = self._protocol.build(signature.info, signature.operation, values, self._server)
-        return replace(request, url=self._url) if self._url else request
+        request = self._protocol.build(self._signature, values, self._server)
+        return replace(request, url=self._restored(self._url)) if self._url else request
+
+    def _restored(self, url: str) -> str:
+        """A next link, with what the base URL holds: the API may omit it, or echo it masked."""
+        base, _, fixed = self._server.partition("?")
+        address, _, query = url.partition("?")
+        if address.startswith(masked := self._upstream.secrets.mask(base)):
+            address = base + address.removeprefix(masked)
+        names = {pair.partition("=")[0] for pair in fixed.split("&")}
+        kept = [pair for pair in query.split("&") if pair.partition("=")[0] not in names]
+        return "?".join(filter(None, [address, "&".join(filter(None, [fixed, *kept]))]))

@@ -15,7 +15,7 @@ from gateway.model import jsons
 from gateway.model.operation import Schema
 from gateway.model.prose import shorten, visible
 from gateway.model.request import File
-from gateway.model.schema import Schemas, Shape, lenient
+from gateway.model.schema import Schemas, Shape, lenient, respelt
 from gateway.model.suggest import did_you_mean, nearest, some
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,400}")
@@ -156,7 +156,7 @@ class Checker:
         return value
 
     def _members(self, value: dict[str, Any], shape: Shape, path: str) -> dict[str, Any]:
-        prefix = f"{path}." if path else ""
+        prefix, value = f"{path}." if path else "", respelt(value, shape.keywords)
         other = shape.extra if isinstance(shape.extra, dict) else {}
         result = {}
         for name, item in value.items():

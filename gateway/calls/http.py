@@ -6,12 +6,10 @@ from typing import Any
 import httpx2
 
 from gateway import limits, network
-from gateway.calls.responses import read_response
 from gateway.config import ApiConfig
-from gateway.errors import ArgumentError, UpstreamError
-from gateway.model.request import Request, Response
+from gateway.errors import ArgumentError, TimedOutError, TooLargeError, UpstreamError
+from gateway.model.request import RawResponse, Request
 from gateway.model.urls import origin
-from gateway.secrets import Secrets
 
 _UNSENDABLE = (
     httpx2.InvalidURL,
@@ -22,17 +20,8 @@ _UNSENDABLE = (
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
-class TimedOutError(UpstreamError):
-    pass
-
-
-class TooLargeError(UpstreamError):
-    pass
-
-
 class HttpTransport:
-    def __init__(self, config: ApiConfig, secrets: Secrets, *, with_certificate: bool) -> None:
-        self._secrets = secrets
+    def __init__(self, config: ApiConfig, *, with_certificate: bool) -> None:
         self._seconds = (config.timeout or limits.TIMEOUT_MS) / 1000
         self._client = httpx2.AsyncClient(
             # Shorter than the whole, so that a failure to connect is known to have sent nothing.
@@ -41,7 +30,7 @@ class HttpTransport:
             **network.client_options(config, with_certificate=with_certificate),
         )
 
-    async def exchange(self, request: Request, *, public_only: bool = False) -> Response:
+    async def exchange(self, request: Request, *, public_only: bool = False) -> RawResponse:
         """Raises UpstreamError, which says whether the request may have arrived."""
         where = origin(request.url)
         try:
@@ -61,7 +50,7 @@ class HttpTransport:
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def _exchange(self, request: Request, public_only: bool) -> Response:
+    async def _exchange(self, request: Request, public_only: bool) -> RawResponse:
         extensions: dict[str, Any] = {}
         if public_only:
             extensions["trace"] = network.PeerCheck(request.url).atrace
@@ -86,5 +75,4 @@ class HttpTransport:
         finally:
             await incoming.aclose()
         headers = dict(incoming.headers.items())
-        status, reason, body = incoming.status_code, incoming.reason_phrase, b"".join(chunks)
-        return read_response(status, reason, headers, body, request.url, self._secrets)
+        return RawResponse(incoming.status_code, incoming.reason_phrase, headers, b"".join(chunks))

@@ -5,29 +5,28 @@ from typing import Any
 
 from gateway.model import jsons
 from gateway.model import media as media_types
-from gateway.model.request import Response
-from gateway.secrets import Secrets
+from gateway.model.request import RawResponse, Response
+from gateway.secrets import MASK, Secrets
 
 _CHARSET = re.compile(r"charset=\"?([\w.:-]+)", re.I)
 _TEXT_TYPE = re.compile(r"^text/|xml|json|yaml|javascript|urlencoded|diff|patch|graphql|csv")
 _BINARY_TYPE = re.compile(r"^(image|audio|video|font)/(?!svg)|pdf|zip|openxml")
 
 
-def read_response(
-    status: int, reason: str, headers: dict[str, str], body: bytes, url: str, secrets: Secrets
-) -> Response:
+def read_response(raw: RawResponse, url: str, secrets: Secrets) -> Response:
+    status, headers, body = raw.status, raw.headers, raw.body
     content_type = headers.get("content-type", "")
     kind, data, notes = _content(body, content_type, secrets)
     return Response(
         status=status,
-        reason=secrets.mask(reason)[:60],
+        reason=secrets.mask(raw.reason)[:60],
         headers={name: secrets.mask(value) for name, value in headers.items()},
         kind=kind,
         data=data,
         size=len(body),
         url=secrets.mask(url),
         failed=status >= 400 or status in (301, 302, 307, 308),
-        notes=notes,
+        notes=(*map(secrets.mask, raw.notes), *notes),
     )
 
 
@@ -45,7 +44,9 @@ def _content(body: bytes, content_type: str, secrets: Secrets) -> tuple[Any, Any
             data = jsons.parse(text)
             # \u escapes can spell a secret in ways that only parsing undoes.
             spelt = jsons.dump(data) if "\\u" in text and secrets else text
-            return "json", secrets.mask_json(data) if secrets.occur_in(spelt) else data, ()
+            masked = secrets.mask_json(data) if secrets.occur_in(spelt) else data
+            is_changed = masked is not data and masked != data
+            return "json", masked, (f"{MASK} stands for a configured secret",) * is_changed
         except (ValueError, RecursionError):
             return "text", secrets.mask(text), ("invalid JSON, shown as text",) * says_json
     return "text", secrets.mask(text), ()

@@ -8,12 +8,11 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from gateway import limits
-from gateway.calls.http import TimedOutError, TooLargeError
-from gateway.errors import UpstreamError
+from gateway.errors import TimedOutError, TooLargeError, UpstreamError
 from gateway.model.request import Response
 
 FIRST_WAIT_SECONDS = 0.5
-_MAY_HAVE_HAPPENED = "the write may have happened; check before sending it again"
+MAY_HAVE_HAPPENED = "the write may have happened; check before sending it again"
 
 
 async def with_retries(
@@ -21,6 +20,7 @@ async def with_retries(
 ) -> Response:
     """A write that may have arrived is repeated only under an idempotency key."""
     is_repeatable = is_read or has_key
+    may_have_arrived = False
     tried = 0
     while True:
         is_last = tried >= retries
@@ -28,28 +28,27 @@ async def with_retries(
         try:
             response = await attempt()
         except UpstreamError as error:
+            may_have_arrived |= error.maybe_sent
             # A read that was too slow would only use up the client's patience a second time.
             is_futile = isinstance(error, TooLargeError) or (
                 isinstance(error, TimedOutError) and is_read
             )
             if is_last or is_futile or (error.maybe_sent and not is_repeatable):
-                if not is_read and (error.maybe_sent or (tried and has_key)):
+                if may_have_arrived and not is_read:
                     raise UpstreamError(
-                        f"{error} Note: {_MAY_HAVE_HAPPENED}.", maybe_sent=True
+                        f"{error} Note: {MAY_HAVE_HAPPENED}.", maybe_sent=True
                     ) from None
                 raise UpstreamError(f"{error} Nothing was changed.") from None
         else:
             is_fault = response.status >= 500 and response.status not in (501, 505)
+            is_still_running = response.status == 409 and has_key and may_have_arrived
+            is_passing = response.status == 429 or is_still_running or (is_fault and is_repeatable)
+            may_have_arrived |= is_fault or response.status in (301, 302)
             asked = _retry_after(response)
-            is_too_long = asked is not None and asked > limits.RETRY_WAIT_SECONDS
-            if (
-                is_last
-                or is_too_long
-                or not (response.status == 429 or (is_fault and is_repeatable))
-            ):
-                if asked and response.failed:
-                    response = response.noting(f"retry after {asked:.0f} s")
-                return response.noting(_MAY_HAVE_HAPPENED) if is_fault and not is_read else response
+            if is_last or not is_passing or (asked or 0) > limits.RETRY_WAIT_SECONDS:
+                notes = [f"retry after {asked or 0:.0f} s"] * bool(asked)
+                notes += [MAY_HAVE_HAPPENED] * (may_have_arrived and not is_read)
+                return response.noting(*notes) if response.failed else response
             wait = wait if asked is None else asked
         tried += 1
         await asyncio.sleep(wait)

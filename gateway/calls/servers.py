@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urljoin
 
-from gateway.config import ApiConfig
+from gateway.config import GRAPHQL_FILES, ApiConfig
 from gateway.errors import ConfigError
 from gateway.model.operation import ApiInfo
 from gateway.model.urls import is_web, origin, shown
@@ -19,6 +19,10 @@ class Servers:
         self._info = info
         self._config = config
         listed = [self.absolute(server) for server in info.servers or ("/",)]
+        if info.protocol != "openapi":  # only an endpoint that described itself says where it is
+            is_file = config.spec.partition("?")[0].endswith((*GRAPHQL_FILES, ".proto"))
+            is_live = config.is_endpoint or (info.protocol == "graphql" and not is_file)
+            listed = [config.spec if is_live and origin(config.spec) else ""]
         self.main = config.base_url or self._selected(listed) or self._unlisted(listed)
 
     def of(self, own: tuple[str, ...]) -> str:
@@ -33,10 +37,11 @@ class Servers:
                 "--base-url, or set `serverVariables`."
             )
         if not origin(url):
-            example = "https://HOST" + (url.rstrip("/") if url.startswith("/") else "")
+            scheme = "grpc" if self._info.protocol == "grpc" else "https"
+            example = f"{scheme}://HOST" + (url.rstrip("/") if url.startswith("/") else "")
             raise ConfigError(
-                f"The spec does not say which host serves the API (only {url!r}). The operator "
-                f"must pass --base-url, such as {example}."
+                "The API's description does not say which host serves it. The operator must pass "
+                f"--base-url, such as {example}, or set `baseUrl` under `apis`."
             )
         return url
 
@@ -64,6 +69,8 @@ class Servers:
         return next(exact, None) or next(partial, None)
 
     def _unlisted(self, listed: list[str]) -> str:
+        if self._config.server is None:
+            return ""
         if is_web(wanted := str(self._config.server)):
             return wanted
         choices = "; ".join(f"{at}: {url}" for at, url in enumerate(listed))

@@ -8,10 +8,11 @@ from urllib.parse import urljoin
 
 from msgspec.structs import replace
 
-from gateway import limits, network
+from gateway import limits, network, protocols
 from gateway.calls.credentials import FixedLogin, Login, authorized, what_is_wanted
 from gateway.calls.http import HttpTransport
 from gateway.calls.origins import Origins
+from gateway.calls.responses import read_response
 from gateway.calls.retries import with_retries
 from gateway.calls.servers import Servers
 from gateway.config import ApiConfig, Auth
@@ -50,7 +51,7 @@ class Upstream:
         declared = [self.servers.absolute(url) for url in (*info.servers, *info.other_servers)]
         declared += [self.auth.token_url, self.auth.device_url] if self.auth else []
         self._origins = Origins(config, declared, has_secrets=self._has_secrets)
-        self._transports: dict[bool, HttpTransport] = previous._transports if previous else {}
+        self._transports: dict[bool, protocols.Transport] = previous._transports if previous else {}
         self._may_use_stored_login = may_use_stored_login
 
     @cached_property
@@ -130,11 +131,13 @@ class Upstream:
             auth, **{f: _resolved(base, url) for f in fields if (url := getattr(auth, f))}
         )
 
-    def _transport(self, *, is_home: bool) -> HttpTransport:
+    def _transport(self, *, is_home: bool) -> protocols.Transport:
         with_certificate = is_home and bool(self.config.client_cert)
         if with_certificate not in self._transports:
-            transport = HttpTransport(self.config, self.secrets, with_certificate=with_certificate)
-            self._transports[with_certificate] = transport
+            own = protocols.own_transport(self.info.protocol, self.config)
+            self._transports[with_certificate] = own or HttpTransport(
+                self.config, with_certificate=with_certificate
+            )
         return self._transports[with_certificate]
 
     async def _follow(
@@ -145,12 +148,16 @@ class Upstream:
         for _ in range(limits.REDIRECTS + 1):
             outgoing = authorized(request, self.config.headers, credential) if is_home else request
             transport = self._transport(is_home=is_home)
-            response = await transport.exchange(outgoing, public_only=public_only)
+            raw = await transport.exchange(outgoing, public_only=public_only)
+            response = read_response(raw, outgoing.url, self.secrets)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             # The header is already masked, so a secret echoed into it goes no further.
             target = _resolved(request.url, response.headers["location"])
-            if not is_read or not origin(target) or not is_web(target):
+            is_query = (
+                self.info.protocol != "openapi" and response.status < 307
+            )  # a GET would lose it
+            if not is_read or is_query or not origin(target) or not is_web(target):
                 # Only the request that the policy saw may change anything.
                 return response.noting(f"redirects to {shown(target)[:300]}, not followed")
             if response.status in (301, 302, 303) and request.method != "HEAD":

@@ -47,16 +47,21 @@ class Api:
             for position in self._by_position("aliases", {pattern: phrases}):
                 self.aliases[position] = self.aliases.get(position, ()) + phrases
 
-    @cached_property
-    def read_positions(self) -> list[int]:
-        return [position for position in self.positions if self.effect(position) is Effect.READ]
-
     def writes(self, caller: Caller) -> Writes:
         return strictest(self.config.writes, caller.writes)
 
+    def is_open_to(self, caller: Caller) -> bool:
+        return caller.may_use(self.name)
+
+    def visible(self, caller: Caller) -> list[int]:
+        """The same list each time for the same kind of caller."""
+        return self._read_positions if self.writes(caller) == "deny" else self.positions
+
+    def shows(self, position: int, caller: Caller) -> bool:
+        return _holds(self.visible(caller), position)
+
     def includes(self, position: int) -> bool:
-        at = bisect_left(self.positions, position)
-        return self.positions[at : at + 1] == [position]
+        return _holds(self.positions, position)
 
     def signature(self, position: int) -> Signature:
         if position not in self._signatures:
@@ -128,6 +133,10 @@ class Api:
         return values
 
     @cached_property
+    def _read_positions(self) -> list[int]:
+        return [position for position in self.positions if self.effect(position) is Effect.READ]
+
+    @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         return _positions([entry.name for entry in self.entries])
 
@@ -151,6 +160,11 @@ class Api:
             for spelling in {other, *spellings}:
                 found.setdefault(spelling.removeprefix(f"{self.name}__"), []).append(position)
         return found
+
+
+def _holds(ordered: list[int], position: int) -> bool:
+    at = bisect_left(ordered, position)
+    return ordered[at : at + 1] == [position]
 
 
 def _positions(keys: list[str]) -> dict[str, list[int]]:

@@ -18,7 +18,7 @@ from gateway.folders import cache_dir, write_atomically
 from gateway.settings import Source
 from gateway.version import VERSION
 
-FORMAT = 20  # raise it when anything that is compiled or indexed changes
+FORMAT = 32  # raise it when anything that is compiled or indexed changes
 _VERSIONS_KEPT = 2  # of each source; another process may still be opening the previous one
 _DAY = 24 * 3600
 _UNUSED_SECONDS = 30 * _DAY
@@ -93,7 +93,7 @@ def _compile(root: Path, files: Files, engine: str) -> tuple[Path, list[str]]:
 
 
 def _key(files: Files, parts: list[str], engine: str) -> str:
-    digests = [f"{FORMAT} {VERSION} {engine}", _digest(files.main)]
+    digests = [f"{FORMAT} {VERSION} {engine} {files.config.proto_paths}", _digest(files.main)]
     for url in parts:
         try:
             digests += url, _digest(files.part(url))

@@ -9,7 +9,7 @@ from gateway.catalog.links import suppliers
 from gateway.catalog.tags import Tags
 from gateway.config import Config
 from gateway.errors import AmbiguousError, NotFoundError, OpdexError, PolicyError
-from gateway.model.caller import Caller
+from gateway.model.caller import ANYONE, Caller
 from gateway.model.found import Found
 from gateway.model.operation import Effect
 from gateway.model.prose import visible
@@ -23,9 +23,10 @@ class Catalog:
     def __init__(
         self, apis: Sequence[Api], failures: Mapping[str, OpdexError], config: Config
     ) -> None:
-        self.apis = {api.name: api for api in apis}
+        self.sourced = {api.name: api for api in apis}
+        self.apis = dict(self.sourced)  # the loader adds the config's own tools to these
         self.failures = dict(failures)
-        self.is_qualified = len(apis) + len(failures) > 1
+        self.is_qualified = len(apis) + len(failures) > 1 or bool(config.toolkits)
         self._config = config
         self._tags: dict[tuple[object, ...], Tags] = {}
 
@@ -40,20 +41,25 @@ class Catalog:
     def scope(self, caller: Caller) -> Iterator[tuple[Api, Sequence[int]]]:
         """The operations that a caller may see."""
         for api in self.apis.values():
-            if caller.may_use(api.name):
-                yield api, api.read_positions if api.writes(caller) == "deny" else api.positions
+            if api.is_open_to(caller):
+                yield api, api.visible(caller)
 
-    def narrowed(self, caller: Caller, name: str | None) -> Caller:
-        """The caller, confined to the API of that name."""
+    def narrowed(self, caller: Caller, name: str | None, *, exactly: bool = False) -> Caller:
+        """The caller, confined to the API of that name. With one API, any name may mean it."""
         if not name:
             return caller
-        known = [api for api in (*self.apis, *self.failures) if caller.may_use(api)]
-        titles = {api.title.lower(): api.name for api in self.apis.values() if api.name in known}
-        found = ({api.lower(): api for api in known} | titles).get(name.lower())
-        if found is None and not self.is_qualified:
-            return caller  # there is only one that it can mean
+        known = [api for api in (*self.sourced, *self.failures) if caller.may_use(api)]
+        spellings = {
+            spelling.lower(): api.name
+            for api in self.sourced.values()
+            for spelling in (api.title, api.source.label)
+            if api.name in known
+        }
+        found = (spellings | {api.lower(): api for api in known}).get(name.lower())
+        if found is None and not (self.is_qualified or exactly):
+            return caller
         if found is None:
-            raise NotFoundError(f"There is no API {name[:100]}. There are: {some(known)}.")
+            raise NotFoundError(f"There is no API {visible(name)[:100]}. There are: {some(known)}.")
         if found in self.failures:
             raise self.failures[found]
         return Caller(caller.name, frozenset({found}), caller.writes)
@@ -80,7 +86,7 @@ class Catalog:
 
     def id_sources(self, api: Api, position: int) -> dict[str, str]:
         """By an argument's wire name, the operation that supplies its value."""
-        found = suppliers(api, position).items()
+        found = suppliers(api, position).items() if api.name in self.sourced else ()
         return {name: api.tool_name(at) for name, at in found if api.includes(at)}
 
     def close(self) -> None:
@@ -89,25 +95,28 @@ class Catalog:
 
     def find(self, name: str, caller: Caller) -> tuple[Api, int]:
         """By name, id or `METHOD /path`, among what the caller may use. Never by a near miss."""
+        api, position = self.resolve(name, caller)
+        if not api.shows(position, caller):
+            raise PolicyError(
+                f"{api.tool_name(position)} changes data, and this gateway is read-only "
+                "(--read-only or --writes deny)."
+                if api.effect(position) is not Effect.READ and api.name in self.sourced
+                else f"{api.tool_name(position)} makes a call that is not allowed here."
+            )
+        return api, position
+
+    def resolve(self, name: str, caller: Caller = ANYONE) -> tuple[Api, int]:
+        """As `find`, whatever the write policy."""
         name = name.strip()
-        owner = name.partition("__")[0]
+        owner = name.partition("__")[0] if "__" in name else ""
         if owner in self.failures and caller.may_use(owner):
             raise self.failures[owner]
-        candidates = (
-            [self.apis[owner]] if "__" in name and owner in self.apis else self.apis.values()
-        )
-        named = [
-            (api, at) for api in candidates if caller.may_use(api.name) for at in api.named(name)
-        ]
+        apis = [self.apis[owner]] if owner in self.apis else self.apis.values()
+        named = [(api, at) for api in apis if api.is_open_to(caller) for at in api.named(name)]
         found = [(api, at) for api, at in named if api.includes(at)]
-        if len(found) == 1:
-            api, position = found[0]
-            if api.writes(caller) == "deny" and api.effect(position) is not Effect.READ:
-                raise PolicyError(
-                    f"{api.tool_name(position)} changes data, and this gateway is read-only "
-                    "(--read-only or --writes deny)."
-                )
-            return api, position
+        exact = [(api, at) for api, at in found if api.tool_name(at) == name]
+        if len(found := exact or found) == 1:
+            return found[0]
         if found:
             choices = some(api.tool_name(at) for api, at in found)
             raise AmbiguousError(f"{visible(name)} fits several operations. Use one of: {choices}.")

@@ -10,7 +10,7 @@ from gateway import documents, limits
 from gateway.catalog import compiled
 from gateway.catalog.files import Files
 from gateway.errors import OpdexError, SourceError
-from gateway.model.operation import Description
+from gateway.protocols.detection import describe
 
 # A larger source gets its own process, which neither stalls calls in flight nor leaves this
 # one holding the memory of the parsed document.
@@ -43,7 +43,7 @@ def _compile(folder: Path, files: Files, engine: str) -> Files:
     from gateway.catalog.search.building import build_index
 
     with documents.collector_paused():
-        description = _describe(files)
+        description = describe(files.main, files.label, files.url, files.part, files.config)
         if not description.operations:
             why = f" ({description.warnings[0]})" if description.warnings else ""
             raise SourceError(f"{files.label} has no usable operations{why}.")
@@ -54,16 +54,6 @@ def _compile(folder: Path, files: Files, engine: str) -> Files:
         build_index(compiled.Compiled(folder), description.operations, engine)
     compiled.seal(folder)
     return files
-
-
-def _describe(files: Files) -> Description:
-    from gateway.protocols.openapi import reader
-
-    document = documents.parse(files.main, files.label)
-    try:
-        return reader.read(document, files.url, files.part)
-    except SourceError as error:
-        raise SourceError(f"{files.label}: {error}.") from None
 
 
 def _serve_parent() -> None:

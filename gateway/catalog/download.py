@@ -1,28 +1,31 @@
 """Downloads a description. A cached copy is revalidated, and serves when the network is down."""
 
 import hashlib
+import re
 import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import httpx2
 import msgspec
 
 from gateway import limits, log, network
 from gateway.catalog.files import too_large
-from gateway.errors import ConfigError, PolicyError, SourceError
+from gateway.errors import PolicyError, SourceError
 from gateway.folders import write_atomically
-from gateway.model.access import Credential, completed, fixed_credential
+from gateway.model.access import fixed_headers, known_credential
 from gateway.model.urls import is_web, origin, shown
 from gateway.secrets import Secrets
 from gateway.settings import Source
 
 _ASK_FOR_LOGIN = (
     "Pass its credentials with --spec-header; or, if the API itself serves it, pass --base-url so "
-    "that the API's are used"
+    "that the API's are used (for a GraphQL endpoint, --spec-type graphql)"
 )
+_JSON = {"content-type": "application/json", "accept": "application/json"}
+_NOT_A_SPEC = re.compile(rb'\s*(<|\{\s*"errors")')
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 
 
@@ -40,7 +43,7 @@ def download(url: str, source: Source, cache: Path) -> bytes:
     path = cache / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:32]
     copy = _saved(path)
     try:
-        fresh = _fetch(url, source, copy)
+        fresh = _described(url, source, copy)
     except _UnreachableError as error:
         if copy is None:
             raise SourceError(str(error)) from None
@@ -62,11 +65,44 @@ def _saved(path: Path) -> _Copy | None:
     return None
 
 
-def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
+def _described(url: str, source: Source, copy: _Copy | None) -> _Copy:
+    """The file at the URL, or else what a GraphQL endpoint there says of itself."""
+    config = source.config
+    if url == config.spec and config.is_endpoint:
+        return _fetch(url, source, copy, _introspection())
+    has_extension = "." in urlsplit(url).path.rpartition("/")[2]
+    if url != config.spec or config.type or has_extension:
+        return _fetch(
+            url, source, copy, b"" if url == config.spec and config.spec_method == "POST" else None
+        )
+    try:
+        fetched = _fetch(url, source, copy)
+        if not _NOT_A_SPEC.match(fetched.data):
+            return fetched
+        failure = SourceError(
+            f"{shown(url)} is an HTML or error page. Use the raw JSON or YAML file."
+        )
+    except _UnreachableError:
+        raise
+    except SourceError as error:
+        failure = error
+    with suppress(SourceError):
+        if b"__schema" in (answered := _fetch(url, source, None, _introspection())).data[:100]:
+            return answered
+    raise failure
+
+
+def _introspection() -> bytes:
+    from graphql import get_introspection_query
+
+    return msgspec.json.encode({"query": get_introspection_query()})
+
+
+def _fetch(url: str, source: Source, copy: _Copy | None, post: bytes | None = None) -> _Copy:
     label = shown(url)
     deadline = time.monotonic() + limits.SPEC_DOWNLOAD_SECONDS
     # With a copy to fall back on, a dead network must not hold up the start.
-    timeout = httpx2.Timeout(5, connect=3) if copy else httpx2.Timeout(30, connect=10)
+    timeout = httpx2.Timeout(5 if copy and post is None else 30, connect=3 if copy else 10)
     try:
         for _ in range(limits.REDIRECTS + 1):
             is_home = origin(url) == origin(source.config.spec)
@@ -75,14 +111,15 @@ def _fetch(url: str, source: Source, copy: _Copy | None) -> _Copy:
             if not network.is_named(url, source.config):
                 network.require_public_host(url)
                 extensions["trace"] = network.PeerCheck(url).trace
-            sent = {
-                k.encode(): v.encode()
-                for k, v in (headers | (copy.conditions if copy else {})).items()
-            }
+            more = _JSON if post is not None else copy.conditions if copy else {}
+            sent = {name.encode(): value.encode() for name, value in (headers | more).items()}
+            method = "GET" if post is None else "POST"
             options = network.client_options(source.config, with_certificate=is_home)
             with (
                 httpx2.Client(timeout=timeout, **options) as client,
-                client.stream("GET", address, headers=sent, extensions=extensions) as response,
+                client.stream(
+                    method, address, content=post, headers=sent, extensions=extensions
+                ) as response,
             ):
                 if copy and response.status_code == 304:
                     return copy
@@ -125,16 +162,9 @@ def _with_credentials(url: str, source: Source) -> tuple[str, dict[str, str]]:
     if login := urlsplit(config.spec).netloc.rpartition("@")[0]:
         url = shown(url).replace("://", f"://{login}@", 1) if "@" not in url else url
     api_origins = {origin(config.base_url), origin(str(config.server))}
-    if config.spec_headers or login or origin(url) not in api_origins:
+    is_the_api = origin(url) in api_origins or (config.is_endpoint and not config.base_url)
+    if config.spec_headers or login or not is_the_api:
         return url, config.spec_headers
-    credential: Credential | None = None
-    with suppress(ConfigError):  # what it lacks may be in the spec, which we do not have yet
-        credential = fixed_credential(completed(config.auth, ())) if config.auth else None
-    if credential is None:
-        return url, config.headers
-    if credential.location == "header":
-        return url, config.headers | {credential.name: credential.value}
-    pair = f"{quote(credential.name)}={quote(credential.value, safe='')}"
-    if credential.location == "cookie":
-        return url, config.headers | {"cookie": pair}
-    return f"{url}{'&' if '?' in url else '?'}{pair}", config.headers
+    if (credential := known_credential(config)) and credential.location == "query":
+        url += ("&" if "?" in url else "?") + urlencode({credential.name: credential.value})
+    return url, fixed_headers(config)

@@ -1,11 +1,13 @@
 """Gets the files of one description, and keeps its `$ref`s from reaching any others."""
 
+import hashlib
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from gateway import limits
 from gateway.errors import SourceError
+from gateway.model.access import fixed_headers
 from gateway.model.urls import is_web, origin, shown
 from gateway.settings import Source
 
@@ -16,11 +18,22 @@ class Files:
         self._cache = cache
         self._bytes = 0
         self._parts: dict[str, bytes] = {}
-        self.label = shown(source.config.spec)
+        self.config = config = source.config
         self.asked: list[str] = []  # every part, whether or not it could be read
-        self._path = None if is_web(source.config.spec) else _local_path(source.config.spec)
-        self.url = self._path.as_uri() if self._path else self.label
-        self.main = self._read(self._path) if self._path else self._download(source.config.spec)
+        self.label = self.url = shown(config.spec)
+        self._path: Path | None = None
+        if config.type == "composite":  # its `spec` is the description itself
+            self.main, self.label = config.spec.encode(), "The config's `tools`"
+            self.url = f"tools:{hashlib.sha256(self.main).hexdigest()}"
+        elif config.spec.startswith(("grpc://", "grpcs://")):
+            from gateway.protocols.grpc.reflection import reflect
+
+            self.main = reflect(config, config.spec_headers or fixed_headers(config))
+        elif is_web(config.spec):
+            self.main = self._download(config.spec)
+        else:
+            self._path = _local_path(config.spec)
+            self.url, self.main = self._path.as_uri(), self._read(self._path)
 
     def part(self, url: str) -> bytes:
         if url not in self.asked:
@@ -38,7 +51,8 @@ class Files:
             return self._download(url)
         if url.startswith("file:") and urlsplit(url).netloc == urlsplit(self.url).netloc:
             path = Path(os.path.realpath(_local_path(url)))
-            if path.is_relative_to(os.path.realpath(self._path.parent)):
+            is_import = path.suffix == self._path.suffix == ".proto"  # named from the tree's root
+            if is_import or path.is_relative_to(os.path.realpath(self._path.parent)):
                 return self._read(path)
         raise SourceError(f"$ref {shown(url)} is outside the spec's folder")
 

@@ -16,7 +16,7 @@ _VERSION = re.compile(r"v?\d[\w.-]*|apis?|rest", re.I)
 
 
 def entries(operations: Sequence[Operation]) -> list[Entry]:
-    plain = [snake_case(op.id) or snake_case(op.key) for op in operations]
+    plain = [_chosen_name(op) or snake_case(op.id) or snake_case(op.key) for op in operations]
     uses = Counter(plain)
     tags = _tags_from_paths([op.path for op in operations if not op.tags])
     return [
@@ -40,6 +40,11 @@ def fitted(prefix: str, name: str) -> str:
     head = words[0][: room // 3]
     tail = name[-(room - len(head) - 1) :]
     return f"{prefix}{head}_{tail.partition('_')[2] or tail}_{suffix(name)}"
+
+
+def _chosen_name(operation: Operation) -> str:
+    """A tool that its author named keeps that name, as far as clients allow."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", operation.binding.get("name", "")).strip("_")
 
 
 def _entry(operation: Operation, name: str, path_tags: dict[str, str]) -> Entry:

@@ -14,6 +14,7 @@ from gateway.errors import OpdexError, SourceError
 
 Progress = Callable[[float], Awaitable[None]]  # given the seconds waited so far
 _PROGRESS_SECONDS = 1.0
+_RETRY_SECONDS = 60  # for a source that has not loaded yet
 _LAST_WAIT_SECONDS = 1.5
 
 
@@ -74,7 +75,9 @@ class Runtime:
         for warning in gateway.warnings():
             log.warning(warning)
         import_module("gateway.invoker")  # so that the first call does not wait for it
-        while gateway.config.refresh and not self._stopped.wait(gateway.config.refresh):
+        while (seconds := gateway.config.refresh) and not self._stopped.wait(
+            min(seconds, _RETRY_SECONDS) if gateway.catalog.failures else seconds
+        ):
             self._refresh()
 
     def _refresh(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.config import Auth, AuthType
+from gateway.config import ApiConfig, Auth, AuthType
 from gateway.errors import ConfigError
 from gateway.model.operation import SecurityScheme
 
@@ -59,6 +59,23 @@ def fixed_credential(auth: Auth) -> Credential | None:
         login = b64encode(f"{auth.user}:{auth.password}".encode()).decode()
         return Credential("header", "authorization", f"Basic {login}")
     return bearer(auth.token) if auth.type == "bearer" else None
+
+
+def known_credential(config: ApiConfig) -> Credential | None:
+    """What can be sent before the description has been read."""
+    try:
+        return fixed_credential(completed(config.auth, ())) if config.auth else None
+    except ConfigError:
+        return None
+
+
+def fixed_headers(config: ApiConfig) -> dict[str, str]:
+    credential = known_credential(config)
+    if credential is None or credential.location == "query":
+        return config.headers
+    if credential.location == "cookie":
+        return config.headers | {"cookie": f"{credential.name}={credential.value}"}
+    return config.headers | {credential.name.lower(): credential.value}
 
 
 def bearer(token: str) -> Credential:

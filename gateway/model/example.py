@@ -40,6 +40,7 @@ def example_arguments(signature: Signature) -> dict[str, Any]:
         "HEAD",
         "DELETE",
     )
+    is_upload |= bool(signature.media and media_types.is_multipart(signature.media.type))
     if not signature.media or not (signature.needs_body or has_required or is_upload):
         return arguments
     sampler = _Sampler(signature.schemas, files=not media_types.is_json(signature.media.type))
@@ -48,8 +49,12 @@ def example_arguments(signature: Signature) -> dict[str, Any]:
         shape = _simplest([shape for shape in shapes if shape.allows("object")])
         names = {a.wire_name: a.name for a in signature.arguments.values() if not a.parameter}
         body = {} if signature.is_merge_patch else sampler.members(shape, ())
-        hidden = {argument.wire_name for argument in signature.credentials}
-        return arguments | {names.get(k, k): v for k, v in body.items() if k not in hidden}
+        files = [
+            n for n, part in shape.properties.items() if signature.schemas.shapes(part)[0].is_binary
+        ]
+        if is_upload and files and body.keys().isdisjoint(files):  # optional, but the point of it
+            body[files[0]] = sampler.value(shape.properties[files[0]])
+        return arguments | {names[key]: value for key, value in body.items() if key in names}
     assert signature.whole_body
     if media_types.is_structured(signature.media.type):
         return arguments | {signature.whole_body.name: sampler.value(signature.body_schema)}

@@ -13,10 +13,17 @@ class Outcome(Struct, frozen=True):
     error: str = ""
 
 
+class Write(Struct, frozen=True):
+    name: str
+    parts: tuple[str, ...]  # what tells it from others: its path's values, then its arguments
+    outcome: str
+
+
 class Journal(Struct):
     # A script's clock and random numbers come from these, so that it takes the same course again.
     started: float = field(default_factory=time.time)
     seed: int = field(default_factory=lambda: int.from_bytes(os.urandom(7)))
     outcomes: dict[str, list[Outcome]] = {}  # by call, in the order of equal calls
-    writes: list[str] = []
+    writes: list[Write] = []
+    rounds: int = 0  # of confirmation
     notes: list[str] = []

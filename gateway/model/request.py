@@ -29,9 +29,20 @@ class Request(Struct, frozen=True):
     url: str
     headers: dict[str, str] = {}  # names in lower case
     body: bytes | None = None
+    native: Any = None  # for a protocol with its own transport, the request in its terms
 
     def __repr__(self) -> str:
         return f"Request({self.method} {self.url.partition('?')[0]})"
+
+
+class RawResponse(Struct, frozen=True):
+    """As a transport received it."""
+
+    status: int
+    reason: str
+    headers: dict[str, str]  # names in lower case
+    body: bytes
+    notes: tuple[str, ...] = ()
 
 
 class Response(Struct, frozen=True):

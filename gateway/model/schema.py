@@ -22,6 +22,7 @@ _TYPE_SPELLINGS = {
     "bool": "boolean",
 }
 _ANNOTATIONS = ("description", "readOnly", "default", "example", "deprecated")
+OTHER_NAMES = "x-other-names"  # a further spelling of a property: its name in `properties`
 _MISSING = {"additionalProperties": True}
 _CHOICES = "x-choices"  # the oneOf and anyOf lists gathered from all parts of an allOf
 
@@ -68,7 +69,7 @@ class Schemas:
     """The schemas of one API. `lookup` gives a `$ref`'s target, or None if it has none."""
 
     def __init__(self, lookup: Callable[[str], Any], *, ref_siblings_apply: bool = True) -> None:
-        self._lookup = lookup
+        self.lookup = lookup
         self._ref_siblings_apply = ref_siblings_apply
         self._targets: dict[str, Schema] = {}
         # Keyed by reference or identity; holding the schema keeps its identity from being reused.
@@ -161,7 +162,7 @@ class Schemas:
         if ref in chain or len(chain) > _MAX_CHAIN:
             return {}
         if (target := self._targets.get(ref)) is None:
-            found = self._lookup(ref)
+            found = self.lookup(ref)
             target = self._targets[ref] = self.merged(
                 _MISSING if found is None else found, (*chain, ref)
             )
@@ -183,6 +184,29 @@ class Schemas:
 def lenient(kind: type, value: Any) -> Any:
     """The value if it is of that kind, else an empty one: real descriptions are sloppy."""
     return value if isinstance(value, kind) else kind()
+
+
+def respelt(value: dict[str, Any], keywords: Schema) -> dict[str, Any]:
+    """The value, with each property under the name that the schema lists."""
+    if not (names := lenient(dict, keywords.get(OTHER_NAMES))):
+        return value
+    return {key if names.get(key) in value else names.get(key, key): v for key, v in value.items()}
+
+
+def object_schema(written: dict[str, Any]) -> Schema:
+    """From a JSON Schema object, or from a map of names to schemas or type names."""
+    is_schema = written.get("type") == "object" or isinstance(written.get("required"), list)
+    is_schema = is_schema or (
+        written.keys() == {"properties"} and "type" not in lenient(dict, written["properties"])
+    )
+    schema = written if is_schema else {"properties": written}
+    parts = lenient(dict, schema.get("properties")).items()
+    properties = {
+        name: {"type": p} if isinstance(p, str) else lenient(dict, p) for name, p in parts
+    }
+    marked = [name for name, part in properties.items() if part.get("required") is True]
+    required = [*lenient(list, schema.get("required")), *marked]
+    return schema | {"type": "object", "properties": properties, "required": required}
 
 
 def _only_says_null(choice: Any) -> bool:

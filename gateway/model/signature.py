@@ -1,6 +1,7 @@
 """An operation's parameters and body as the one flat object of arguments that a model sees."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
 from urllib.parse import parse_qsl, urlsplit
 
@@ -65,6 +66,23 @@ class Signature:
         if media is self.media:
             return self
         return Signature(self.operation, self.schemas, self.info, self.config, media)
+
+    def without(self, names: Collection[str]) -> "Signature":
+        """For showing: a copy that lacks those arguments."""
+        fewer = Signature(self.operation, self.schemas, self.info, self.config, self.media)
+        fewer.arguments = {name: a for name, a in self.arguments.items() if name not in names}
+        return fewer
+
+    @property
+    def demanded(self) -> list[str]:
+        """The arguments without which every call is refused."""
+        return [
+            name
+            for name, argument in self.listed.items()
+            if argument.required
+            and (argument.parameter or self.needs_body)
+            and self.default(argument) is UNSET
+        ]
 
     @cached_property
     def body_schema(self) -> Schema:

@@ -18,16 +18,18 @@ def _set(words: str) -> frozenset[str]:
 
 
 _SAFE_METHODS = _set("GET HEAD OPTIONS QUERY")
-_READS = _set(
-    "get list read retrieve fetch search find show describe view lookup query count watch check "
-    "download export return browse preview"
+_ONLY_READS = _set(
+    "get list read retrieve fetch search find show describe lookup query count watch check"
 )
+# With no safe method to vouch for them, these may act: ReturnItem, ExportData.
+_READS = _ONLY_READS | _set("view download export return browse preview inspect")
 _DESTROYS = _set(
     "delete remove destroy purge revoke cancel merge uninstall exec wipe erase drop truncate prune "
     "terminate kill kick ban evict eviction reset rollback revert overwrite expire void redact "
     "invalidate deactivate deregister unregister deprovision decommission retire shutdown reboot "
     "clear flush discard regenerate rotate unenroll offboard "
-    "charge pay capture refund reverse transfer payout withdraw disburse purchase buy"
+    "charge pay capture refund reverse transfer payout withdraw disburse purchase buy "
+    "authorise donate rebuild reimage"
 )
 _CREATES = _set("create add make initiate send submit post")
 _WRITES = _CREATES | _set(
@@ -51,6 +53,7 @@ _MONEY = _set(
     "debit"
 )
 _MONEY_COMPOUNDS = (("payment", "intent"), ("top", "up"))
+_SETS_GOING = _CREATES | _set("confirm execute complete approve process")
 _NOT_A_NAME = re.compile(r"\{[^}]*\}|\([^)]*\)|\.(?:json|xml)$")
 _IRREVERSIBLE = re.compile(
     r"\birreversibl|can(not|.t) be (undone|reversed)|permanently (delet|remov)"
@@ -79,21 +82,36 @@ def http_effect(method: str, path: str, identifier: str, summary: str, descripti
         or _verb(named) in _DESTROYS
         or (is_action and _verb(action) in _DESTROYS and said not in _READS)
     )
-    confirms_money = action == ("confirm",) and not _MONEY.isdisjoint(map(_stem, _words(path)))
-    moves_money = method == "POST" and _is_money(action) and said not in _READS
-    return Effect.DESTRUCTIVE if destroys or confirms_money or moves_money else Effect.WRITE
+    moves_money = said not in _READS and _moves_money(method, path, action)
+    return Effect.DESTRUCTIVE if destroys or moves_money else Effect.WRITE
+
+
+def _moves_money(method: str, path: str, action: Words) -> bool:
+    """`POST /refunds`, or a step that sets one going: `/payments/{id}/complete`."""
+    if len(action) == 1 and action[0] in _SETS_GOING:
+        names = (_words(_NOT_A_NAME.sub("", part)) for part in path.rstrip("/").split("/")[:-1])
+        nearest = [words for words in names if words][-2:]
+        is_creation = action[0] in _CREATES
+        return any(map(_is_money, nearest[-1:] if is_creation else nearest))
+    return method in ("POST", "PUT") and _is_money(action)
 
 
 def effect_of_name(name: str) -> Effect:
     """For protocols whose only hint is a name, such as `DeleteNamespace` or `listOrders`."""
     words = _words(name)
-    if words and words[0] in _READS and not {"or", "and"} & set(words):
+    opening = words[words[:1] in (("batch",), ("stream",)) :][:2]
+    is_check_in = opening in (("check", "in"), ("check", "out"))
+    if opening and opening[0] in _ONLY_READS and not is_check_in and not {"or", "and"} & set(words):
         return Effect.READ
     verb = _verb(words)
     is_about_money = _is_money(words) or _is_money(words[:-1])
     moves_money = is_about_money and (verb in _CREATES or verb == "confirm")
     also_destroys = {"or", "and"} & set(words) and not _DESTROYS.isdisjoint(words)
-    return Effect.DESTRUCTIVE if verb in _DESTROYS or moves_money or also_destroys else Effect.WRITE
+    return (
+        Effect.DESTRUCTIVE
+        if verb in _DESTROYS or moves_money or also_destroys or words[-1:] == ("deletion",)
+        else Effect.WRITE
+    )
 
 
 def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
@@ -101,7 +119,7 @@ def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
     if said in _READS or not _READS.isdisjoint(action):
         return Effect.READ
     verb = _verb(action)
-    is_called_read = _verb(named) in _READS
+    is_called_read = _verb(named) in _READS or named[-1:] == ("inspect",)
     if len(action) == 1 and verb in _ONLY_VERBS:
         acting = verb
     elif said in _VERBS and (not is_called_read or said in action):

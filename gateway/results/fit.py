@@ -12,14 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.config import ResponseBudget
-from gateway.model import jsons
+from gateway.model import fields, jsons
 from gateway.model.result import Fitted
-from gateway.results import fields
 from gateway.results.rows import Path, main_list, replaced, value_at
-
-# Ids and names may fill the budget. Lesser fields get only this share, as tokens are a cost.
-_OPTIONAL_SHARE = 0.6
-_MOST_COLUMNS = 200
+from gateway.results.table import MOST_COLUMNS, fit_table
 
 
 class _Cuts(Struct, frozen=True):
@@ -59,7 +55,7 @@ def fit_json(value: Any, budget: ResponseBudget, offset: int = 0) -> Fitted:
     if (start, end) != (0, total):
         value = _sliced(value, path, start, end)
     bounded = _bounded(value, budget, 0) if budget.array_slice_size or budget.max_depth else value
-    fitted, shown = _fit(bounded, path, length, is_map=unit == "keys" and total > _MOST_COLUMNS)
+    fitted, shown = _fit(bounded, path, length, is_map=unit == "keys" and total > MOST_COLUMNS)
     end = end if shown is None else start + shown
     is_cut = (start, end) != (0, total)
     fitted = replace(
@@ -104,7 +100,7 @@ def _fit(value: Any, path: Path | None, length: int, *, is_map: bool) -> tuple[F
             len(whole),
         )
     elif isinstance(value, dict):
-        rows, dropped = _table([value], length)
+        rows, dropped = fit_table([value], length, _cell)
         fitted, shown = (
             Fitted(jsons.dump(rows[0] if rows else {}), dropped=dropped, shortened=True),
             None,
@@ -129,7 +125,7 @@ def _fit_rows(value: Any, path: Path, length: int) -> tuple[Fitted, int]:
     room = length - len(jsons.dump(envelope)) + len("[]")
     candidates = rows[: room // 2]
     if all(isinstance(row, dict) for row in candidates):
-        kept, columns = _table(candidates, room)
+        kept, columns = fit_table(candidates, room, _cell)
         dropped = columns + dropped
     else:
         kept = list(_while_fitting(iter(candidates), room))
@@ -139,8 +135,8 @@ def _fit_rows(value: Any, path: Path, length: int) -> tuple[Fitted, int]:
         else small != row
         for small, row in zip(kept, rows, strict=False)
     )
-    whole_envelope = replaced(value, path, [])
-    is_shortened = is_shortened or (not dropped and envelope != whole_envelope)
+    around = replaced(value, path, [])
+    is_shortened = is_shortened or any(part != around[key] for key, part in dict(envelope).items())
     text = jsons.dump(replaced(envelope, path, kept))
     return Fitted(text, dropped=dropped, shortened=is_shortened), len(kept)
 
@@ -151,7 +147,7 @@ def _envelope(value: Any, path: Path, room: int) -> tuple[Any, tuple[str, ...]]:
         return value, ()
     inner, dropped = _envelope(value[path[0]], path[1:], room // 2)
     others = {key: item for key, item in value.items() if key != path[0]}
-    rows, left_out = _table([others], room // 2)
+    rows, left_out = fit_table([others], room // 2, _cell)
     return (rows[0] if rows else {}) | {path[0]: inner}, left_out + dropped
 
 
@@ -165,51 +161,6 @@ def _while_fitting(items: Iterator[Any], room: int) -> Iterator[Any]:
         if (room := room - len(jsons.dump(small)) - 1) < 0:
             return
         yield small
-
-
-def _table(rows: list[dict[str, Any]], room: int) -> tuple[list[dict[str, Any]], tuple[str, ...]]:
-    """The most rows, then the most columns, that fit. A column is in every row or in none."""
-    names = list(dict.fromkeys(name for row in rows[:100] for name in islice(row, _MOST_COLUMNS)))
-    ranks = {name: _column_rank(name, rows[:100]) for name in names}
-    if fields.IDENTITY not in ranks.values():
-        # A record without an id of its own may keep one in a part, such as `metadata`.
-        holders = [
-            n for n in names if isinstance(v := rows[0].get(n), dict) and fields.identifying(v)
-        ]
-        ranks |= dict.fromkeys(
-            (holders or sorted(names, key=ranks.__getitem__))[:1], fields.IDENTITY
-        )
-    ordered = sorted(names, key=ranks.__getitem__)
-    essential = [name for name in ordered if ranks[name] == fields.IDENTITY][:4]
-    kept: list[dict[str, Any]] = []
-    used = 1
-    for row in rows:
-        small = {name: _cell(row[name]) for name in essential if name in row}
-        if used + (cost := len(jsons.dump(small)) + 1) > room:
-            break
-        kept.append(small)
-        used += cost
-    for name in (name for name in ordered if name not in essential):
-        cells = {at: _cell(row[name]) for at, row in enumerate(rows[: len(kept)]) if name in row}
-        cost = sum(len(jsons.dump({name: cell})) - 1 for cell in cells.values())
-        is_worthwhile = ranks[name] != fields.NOISE
-        if is_worthwhile and used + cost <= room * (
-            1 if ranks[name] <= fields.STATE else _OPTIONAL_SHARE
-        ):
-            used += cost
-            for at, cell in cells.items():
-                kept[at][name] = cell
-    lost = (n for small, row in zip(kept, rows, strict=False) for n in row if n not in small)
-    return kept, tuple(dict.fromkeys(lost if kept else names))
-
-
-def _column_rank(name: str, rows: list[dict[str, Any]]) -> int:
-    values = [row.get(name) for row in rows]
-    if all(value in (None, "", [], {}) for value in values):
-        return fields.NOISE
-    rank = fields.rank(name)
-    is_constant = len(values) > 2 and all(value == values[0] for value in values)
-    return max(rank, fields.MINOR) if is_constant else rank
 
 
 def _cell(value: Any) -> Any:
@@ -237,11 +188,14 @@ class _Cutter:
         if isinstance(value, list):
             rest = [f"…{len(value) - cuts.items} more"] * (len(value) > cuts.items)
             return [self.cut(item, depth + 1) for item in value[: cuts.items]] + rest
-        names = list(islice(value, _MOST_COLUMNS))
+        names = list(islice(value, MOST_COLUMNS))
         if depth >= cuts.depth:
             head = {name: value[name] for name in names}
             names = fields.identifying(head)[:2] or sorted(names, key=fields.rank)[:4]
-        small = {name: self.cut(value[name], depth + 1) for name in names}
+        small = {
+            n: value[n] if fields.is_id(n, value[n]) else self.cut(value[n], depth + 1)
+            for n in names
+        }
         is_map_cut = depth < cuts.depth and len(value) > len(names)
         return small | {"…": f"{len(value) - len(names)} more"} if is_map_cut else small
 
@@ -254,7 +208,7 @@ def _bounded(value: Any, budget: ResponseBudget, depth: int) -> Any:
     """Applies the operator's `arraySliceSize` and `maxDepth`."""
     if not value or not isinstance(value, dict | list):
         return value
-    if depth >= min(budget.max_depth or _MOST_COLUMNS, _MOST_COLUMNS):
+    if depth >= min(budget.max_depth or MOST_COLUMNS, MOST_COLUMNS):
         return _folded(value)
     if isinstance(value, dict):
         return {key: _bounded(item, budget, depth + 1) for key, item in value.items()}

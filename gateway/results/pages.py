@@ -20,6 +20,10 @@ from gateway.results.schemes import Page, read_page
 Fetch = Callable[[Mapping[str, Any], str], Awaitable[Response]]
 
 
+class _StopError(Exception):
+    """Paging ends early, for this reason."""
+
+
 async def with_pages(
     first: Response,
     signature: Signature,
@@ -29,68 +33,145 @@ async def with_pages(
     wanted: int,
 ) -> Result:
     """`fetch` is None for a write, which is not paged. A later page's failure is not raised."""
-    page = opening = None if first.failed else read_page(first, signature, arguments, custom)
-    if page is None or opening is None:
-        return Result(first)
-    rows, size, count, stopped = list(page.rows), first.size, 1, ""
-    asked: set[str] = set()
-    notes = first.notes
-    while fetch and count < wanted and page.more is not False and _has_step(page):
-        step = page.next_url or jsons.dump(page.next_arguments)
-        if step in asked:
-            stopped = "the API's pages run in a loop"
-        elif size > limits.RESPONSE_BYTES:
-            stopped = f"the pages reached {limits.RESPONSE_BYTES // limits.MB} MB"
-        if stopped:
-            break
-        asked.add(step)
-        arguments = _with_step(signature, arguments, page.next_arguments)
-        try:
-            response = await fetch(arguments, page.next_url)
-        except OpdexError as error:
-            stopped = f"page {count + 1} failed: {shorten(str(error), 200)}"
-            break
-        fetched = len(rows) if opening.from_start else 0
-        following = None
-        if not response.failed:
-            following = read_page(
-                response, signature, arguments, custom, path=page.path, fetched=fetched
-            )
-        if following is None:
-            said = jsons.as_text(response.data) if response.kind in ("json", "text") else ""
-            stopped = f"page {count + 1} failed: {response.status} {shorten(visible(said), 150)}"
-        elif following.rows and following.rows in (page.rows, opening.rows):
-            stopped = "the API repeated a page"
-        if following is None or stopped:
-            break
-        page, size, count = following, size + response.size, count + 1
-        rows += page.rows
-        notes = tuple(dict.fromkeys(notes + response.notes))
-    data = replaced(first.data, page.path, rows) if count > 1 else first.data
-    for at in opening.signals if count > 1 else ():
-        # The envelope is the first page's, but what it says of the next page must be true now.
-        data = replaced(
-            data, at, page.signals.get(at, None if value_at(data, at) is not True else False)
+    opening = None if first.failed else read_page(first, signature, arguments, custom)
+    if opening is None:
+        is_ignored = wanted > 1 and not first.failed
+        return Result(
+            first.noting("no list was recognised, so pages had no effect") if is_ignored else first
         )
-    extent = Extent(
-        count=len(rows),
-        total=opening.total if page.total is None else page.total,
-        more=page.more,
-        next_arguments=page.next_arguments,
-        can_follow=fetch is not None and _has_step(page) and not stopped and count < limits.PAGES,
-        pages=count,
-        from_start=opening.from_start,
-        stopped=stopped or page.problem,
-    )
-    return Result(replace(first, data=data, size=size, notes=notes), extent)
+    walk = _Walk(first, opening, signature, arguments, custom)
+    stopped = ""
+    try:
+        if fetch and wanted > 1:
+            await walk.follow(fetch, wanted)
+    except _StopError as stop:
+        stopped = str(stop)
+    return walk.result(stopped, can_follow=fetch is not None)
+
+
+class _Walk:
+    def __init__(
+        self,
+        first: Response,
+        opening: Page,
+        signature: Signature,
+        arguments: Mapping[str, Any],
+        custom: Paging | None,
+    ) -> None:
+        self._signature, self._arguments, self._custom = signature, arguments, custom
+        self._pages = [(first, opening)]
+        self._opening = self._last = opening
+
+    async def follow(self, fetch: Fetch, wanted: int) -> None:
+        asked: set[str] = set()
+        while len(self._pages) < wanted and self._last.more is not False and _has_step(self._last):
+            step = self._last.next_url or jsons.dump(self._last.next_arguments)
+            if step in asked:
+                raise _StopError("the API's pages run in a loop")
+            asked.add(step)
+            response, page = await self._fetch(
+                fetch, self._last.next_arguments, self._last.next_url
+            )
+            if page.rows and page.rows in (self._last.rows, self._opening.rows):
+                raise _StopError("the API repeated a page")
+            self._pages.append((response, page))
+            self._last = page
+        has_all = self._opening.total is not None and self._count() >= self._opening.total
+        if (
+            self._opening.maybe_skipped
+            and len(self._pages) > 1
+            and not has_all
+            and self._last.more is False
+        ):
+            response, page = await self._fetch(fetch, self._opening.maybe_skipped, "")
+            if page.rows != self._opening.rows:
+                self._pages.insert(1, (response, page))
+
+    def result(self, stopped: str, *, can_follow: bool) -> Result:
+        first, opening, last = self._pages[0][0], self._opening, self._last
+        rows, repeats = self._rows() if len(self._pages) > 1 else (opening.rows, 0)
+        if repeats and not stopped:
+            stopped = f"the list changed while it was read; {repeats} repeated rows were dropped"
+        extent = Extent(
+            count=len(rows),
+            total=opening.total if last.total is None else last.total,
+            more=last.more,
+            next_arguments=last.next_arguments,
+            can_follow=can_follow
+            and _has_step(last)
+            and not stopped
+            and len(self._pages) < limits.PAGES,
+            pages=len(self._pages),
+            from_start=opening.from_start,
+            stopped=stopped or next((page.problem for _, page in self._pages if page.problem), ""),
+        )
+        if len(self._pages) == 1:
+            return Result(first, extent)
+        notes = tuple(dict.fromkeys(note for response, _ in self._pages for note in response.notes))
+        return Result(
+            replace(first, data=self._joined(rows), size=self._size(), notes=notes), extent
+        )
+
+    async def _fetch(self, fetch: Fetch, step: dict[str, Any], url: str) -> tuple[Response, Page]:
+        if self._size() > limits.RESPONSE_BYTES:
+            raise _StopError(f"the pages reached {limits.RESPONSE_BYTES // limits.MB} MB")
+        superseded = {self._signature.portable_names.get(name) for name in step}
+        self._arguments = {k: v for k, v in self._arguments.items() if k not in superseded} | step
+        failed = f"page {len(self._pages) + 1} failed"
+        try:
+            response = await fetch(self._arguments, url)
+            fetched = self._count() if self._opening.from_start else 0
+            page = read_page(
+                response,
+                self._signature,
+                self._arguments,
+                self._custom,
+                path=self._opening.path,
+                fetched=fetched,
+            )
+        except OpdexError as error:
+            raise _StopError(f"{failed}: {shorten(str(error), 200)}") from None
+        if response.failed or page is None:
+            said = jsons.as_text(response.data) if response.kind in ("json", "text") else ""
+            raise _StopError(f"{failed}: {response.status} {shorten(visible(said), 150)}")
+        return response, page
+
+    def _count(self) -> int:
+        return sum(len(page.rows) for _, page in self._pages)
+
+    def _size(self) -> int:
+        return sum(response.size for response, _ in self._pages)
+
+    def _rows(self) -> tuple[list[Any], int]:
+        """Also counts the rows that came again, as they do when one is inserted meanwhile."""
+        rows: list[Any] = []
+        earlier: dict[Any, Any] = {}
+        for _, page in self._pages:
+            ids = [row.get("id") if isinstance(row, dict) else None for row in page.rows]
+            keyed = [
+                (key if isinstance(key, str | int) else None, row)
+                for key, row in zip(ids, page.rows, strict=True)
+            ]
+            rows += (row for key, row in keyed if key is None or earlier.get(key) != row)
+            earlier.update(keyed)
+        return rows, self._count() - len(rows)
+
+    def _joined(self, rows: list[Any]) -> Any:
+        """In the first page's envelope."""
+        path, data = self._opening.path, self._pages[0][0].data
+        # Lists beside the rows, such as JSON:API's `included`, belong with them.
+        siblings: dict[str, dict[bytes, Any]] = {}
+        for response, _ in self._pages if len(path) == 1 else ():
+            for key, part in response.data.items() if isinstance(response.data, dict) else ():
+                if isinstance(part, list) and key not in (path[0], "links"):
+                    siblings.setdefault(key, {}).update((jsons.encode(item), item) for item in part)
+        for key, items in siblings.items():
+            data = replaced(data, (key,), list(items.values()))
+        for at in self._opening.about_next:  # what it says of the next page must be true now
+            ended = False if value_at(data, at) is True else None
+            data = replaced(data, at, self._last.about_next.get(at, ended))
+        return replaced(data, path, rows)
 
 
 def _has_step(page: Page) -> bool:
     return bool(page.next_url or page.next_arguments)
-
-
-def _with_step(
-    signature: Signature, arguments: Mapping[str, Any], step: dict[str, Any]
-) -> dict[str, Any]:
-    replaced_names = {signature.portable_names.get(name) for name in step}
-    return {name: value for name, value in arguments.items() if name not in replaced_names} | step

@@ -42,6 +42,8 @@ class Presenter:
     ) -> Shown:
         """`precious`: it is costly or impossible to fetch again, so a `select` keeps it too."""
         shown = self._shown(result, None if result.response.failed else selection, 0)
+        if precious:  # an error would invite sending it again
+            shown = replace(shown, select_failed=False)
         is_partly_shown = (
             shown.fitted.is_reduced or bool(shown.notes) or (precious and bool(selection))
         )

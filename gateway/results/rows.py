@@ -1,5 +1,6 @@
 """Finds the list that a response is about, inside whatever envelope it has."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,6 +10,7 @@ Path = tuple[str, ...]
 _ROW_NAMES = ("data", "items", "value", "results", "records", "nodes", "edges", "entries", "values")
 _NEVER_ROWS = ("errors", "warnings", "links", "included", "schemas")
 _OWN_IDS = ("id", "sid", "uuid", "gid")
+_NEXT = re.compile(r"next_?(page|link|cursor|token)", re.I)
 _DEEPEST = 4
 _WIDEST_ENVELOPE = 20
 
@@ -39,7 +41,11 @@ def _lists(value: Any, path: Path) -> Iterator[tuple[tuple[bool, int, int], Path
     if not isinstance(value, dict) or len(value) > _WIDEST_ENVELOPE or len(path) >= _DEEPEST:
         return
     metadata = value.get("metadata")
-    if any(key in value for key in _OWN_IDS) or (isinstance(metadata, dict) and "name" in metadata):
+    has_id = any(key in value for key in _OWN_IDS) or (
+        isinstance(metadata, dict) and "name" in metadata
+    )
+    is_page = str(value.get("kind")).endswith("List") or any(_NEXT.match(key) for key in value)
+    if has_id and not is_page:
         return
     parts = [key for key, part in value.items() if isinstance(part, dict | list) and part]
     for key, part in value.items():
@@ -47,6 +53,6 @@ def _lists(value: Any, path: Path) -> Iterator[tuple[tuple[bool, int, int], Path
             has_records = any(isinstance(row, dict) for row in islice(part, 1))
             is_named_record = "name" in value or "title" in value
             if key in _ROW_NAMES or (not is_named_record and (has_records or len(parts) <= 2)):
-                yield (key not in _ROW_NAMES or not part, -len(part), len(path)), (*path, key)
+                yield (key not in _ROW_NAMES, -len(part), len(path)), (*path, key)
         elif len(parts) <= 3 or key == "_embedded":
             yield from _lists(part, (*path, key))

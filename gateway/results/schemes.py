@@ -1,8 +1,7 @@
-"""Reads from one page whether there is another, and how to ask for it."""
+"""Works out from one page whether there is another, and how to ask for it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
@@ -10,41 +9,21 @@ from msgspec import Struct
 
 from gateway.config import Paging
 from gateway.model.request import Response
-from gateway.model.signature import Argument, Signature
+from gateway.model.signature import Signature
 from gateway.model.urls import origin
+from gateway.results import signals as names
 from gateway.results.rows import Path, main_list, value_at
+from gateway.results.signals import Signals, integer, plain
+from gateway.secrets import MASK
 
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-# Names are compared in lower case, without punctuation.
-_PAGE = _words("page pagenumber pagenum pageno pageindex currentpage")
-_OFFSET = _words("offset skip startat startindex pageoffset start")
-_SIZE = _words("perpage pagesize limit top maxresults pagelen size count pagelimit maxitems")
-_CURSOR = _words(
-    "cursor pagetoken nextpagetoken nexttoken continue continuationtoken startcursor after marker "
-    "pagecursor pageafter paginationtoken skiptoken next nextcursor startingafter"
-)
-_AFTER_ID = _words("startingafter after afterid sinceid")
-_TOTAL = _words(
-    "xtotalcount xtotal totalcount total totalresults totalitems totalsize totalentries "
-    "totalelements totalrecords odatacount"
-)
-_HAS_MORE = _words("hasmore hasnextpage hasnext xhasmore more morepages istruncated truncated")
-_IS_LAST = _words("islast islastpage last")
-_LAST_PAGE = _words("totalpages xtotalpages xpagecount pagecount pages lastpage")
+Step = dict[str, Any] | str | None  # the arguments for the next page, or its URL
 _TOKEN = re.compile(
-    r"next(page)?(token|cursor|marker|offset)?$|continue$|continuationtoken$|cursors?(after)?$"
-    r"|after$|^marker$"
+    r"(next(page)?(token|cursor|marker|offset)?|continue|continuationtoken|cursors?(after)?|after|^marker|^offset)$"
 )
-_NOT_ONWARD = re.compile("prev|before|startcursor|hasnext|synctoken")
+_NOT_A_TOKEN = re.compile("prev|before|startcursor|synctoken")
 _LINK = re.compile(r"<([^>]*)>([^<]*)")
-_REL_NEXT = re.compile(r"""\brel\s*=\s*["']?[^"';,]*\bnext\b""", re.I)
-_FROM_ZERO = re.compile(
-    r"zero[- ](based|index)|0[- ](based|index)|(start\w*|first page) \w+ 0\b", re.I
-)
+_REL_NEXT = re.compile(r"""\brel\s*=\s*["']?[^"';,]*\bnext\b(?![^,]*results="false")""", re.I)
+_SMALLEST_CAP = 10  # no API caps its pages below this
 
 
 class Page(Struct, frozen=True):
@@ -55,13 +34,10 @@ class Page(Struct, frozen=True):
     next_arguments: dict[str, Any]
     next_url: str
     from_start: bool
-    signals: dict[Path, Any]  # the body's fields that speak of the next page
+    about_next: dict[Path, Any]
     problem: str = ""
-
-
-@lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
+    # If pages may be counted from zero, these arguments ask for the one that would be skipped.
+    maybe_skipped: dict[str, Any] = {}
 
 
 def read_page(
@@ -74,86 +50,75 @@ def read_page(
     fetched: int = 0,
 ) -> Page | None:
     """None if it is not a list. For a later page, `path` and `fetched` come from those before."""
+    if response.kind != "json":
+        return None
     if custom and custom.items:
         path = () if custom.items == "@" else tuple(custom.items.split("."))
-    path = main_list(response.data) if path is None else path
-    if path is None or response.kind != "json":
+    path = _rows_path(response.data, signature) if path is None else path
+    if path is None or not isinstance(rows := value_at(response.data, path), list | None):
         return None
-    rows = value_at(response.data, path)
-    if not isinstance(rows, list | None):
-        return None
-    return _Reading(response, signature, arguments, path, rows or [], fetched).page(custom)
+    signals = Signals(response, signature, arguments, path)
+    return _Reading(response, signals, rows or [], fetched).page(path, custom)
+
+
+def _rows_path(data: Any, signature: Signature) -> Path | None:
+    if (path := main_list(data)) is not None or not isinstance(data, dict):
+        return path
+    # A page may be empty, and so lack its list, and still have a next one.
+    if any(
+        value and isinstance(value, str) and "nextpage" in plain(key) for key, value in data.items()
+    ):
+        schemas = signature.schemas
+        declared = schemas.properties(signature.operation.response).items()
+        lists: dict[str, Any] = {
+            name: [] for name, part in declared if "array" in schemas.shapes(part)[0].types
+        }
+        return main_list(lists or {"items": []})
+    return None
 
 
 class _Reading:
-    def __init__(
-        self,
-        response: Response,
-        signature: Signature,
-        given: Mapping[str, Any],
-        path: Path,
-        rows: list[Any],
-        fetched: int,
-    ) -> None:
-        self._response, self._signature = response, signature
-        self._path, self._rows, self._fetched = path, rows, fetched
-        self._given = {_plain(name): value for name, value in given.items() if value is not None}
-        self._arguments = {
-            _plain(argument.name): argument
-            for argument in signature.arguments.values()
-            if not (argument.parameter and argument.parameter.location == "path")
-        }
-        self._fields = dict(_scalars(response.data, (), path))
-        self._facts = {_plain(at[-1]): value for at, value in reversed(self._fields.items())}
-        self._facts |= {_plain(k): v for k, v in response.headers.items() if k.startswith("x-")}
-        self._total = self._number(_TOTAL)
-        self._signals = {
-            at: value
-            for at, value in self._fields.items()
-            if _plain(at[-1]) in _HAS_MORE or re.search("next|continu|cursor", _plain("".join(at)))
-        }
+    def __init__(self, response: Response, signals: Signals, rows: list[Any], fetched: int) -> None:
+        self._response, self._signals, self._rows = response, signals, rows
+        self._from_start = self._is_start()
+        self._before = fetched if fetched or self._from_start else None
+        self._total = signals.total(len(rows), self._before)
+        self._maybe_skipped: dict[str, Any] = {}
 
-    def page(self, custom: Paging | None) -> Page:
-        stated = self._stated_more()
+    def page(self, path: Path, custom: Paging | None) -> Page:
+        signals = self._signals
+        step: Step
+        more = signals.stated_more()
         if custom and (custom.next or custom.more or custom.total):
-            stated, step = self._configured(custom, stated)
+            more, step = self._configured(custom, more)
+        elif "last" in signals.given and "haspreviouspage" in signals.facts:  # Relay, backwards
+            more, step = (
+                bool(signals.facts["haspreviouspage"]),
+                {"before": signals.facts.get("startcursor")},
+            )
         else:
-            step = self._by_link() or self._by_token() or self._by_last_id(stated)
-        more: bool | None = stated if stated is not None else None if step is None else True
-        if more is None and self._declines_next():
-            more = False
+            step = self._by_link() or self._by_token()
+        if more is None and (step or self._declines_next()):
+            more = bool(step)
         if step is None and more is not False:
-            more, step = self._by_number(more)
+            more, step = self._by_position(more)
         arguments, url, problem = self._followable(step if more is not False else None)
-        from_start = self._is_start()
+        if signals.facts.get("incompleteresults") is True:
+            problem = "the API says that its results are incomplete"
         return Page(
-            self._path,
-            self._rows,
-            self._total,
-            more,
-            arguments,
-            url,
-            from_start,
-            self._signals,
-            problem,
+            path=path,
+            rows=self._rows,
+            total=self._total,
+            more=more,
+            next_arguments=arguments,
+            next_url=url,
+            from_start=self._from_start,
+            about_next=signals.about_next,
+            problem=problem,
+            maybe_skipped=self._maybe_skipped,
         )
 
-    def _declines_next(self) -> bool:
-        """It has a way to point at a next page, and did not use it."""
-        onward = [
-            v for at, v in self._signals.items() if not _NOT_ONWARD.search(_plain("".join(at)))
-        ]
-        has_links = re.search(r"prev|first|last", self._response.headers.get("link", ""))
-        is_short_of_total = self._is_start() and len(self._rows) < (self._total or 0)
-        return bool(has_links or (onward and not any(onward))) and not is_short_of_total
-
-    def _stated_more(self) -> bool | None:
-        for name in (*_HAS_MORE, *_IS_LAST):
-            if (flag := str(self._facts.get(name)).lower()) in ("true", "false"):
-                return (flag == "true") != (name in _IS_LAST)
-        return None
-
-    def _configured(self, custom: Paging, stated: bool | None) -> tuple[bool | None, Any]:
+    def _configured(self, custom: Paging, stated: bool | None) -> tuple[bool | None, Step]:
         from gateway.results.select import selection
 
         def found(expression: str) -> Any:
@@ -167,102 +132,142 @@ class _Reading:
             return bool(more), None
         return more, {custom.param: value} if custom.param else str(value)
 
-    def _by_link(self) -> str | None:
+    def _by_link(self) -> Step:
         for url, attributes in _LINK.findall(self._response.headers.get("link", "")):
             if _REL_NEXT.search(attributes):
                 return str(url)
-        for at, value in self._fields.items():
+        for at, value in self._signals.onward.items():
             is_url = isinstance(value, str) and value.startswith(("http://", "https://", "/", "?"))
-            name = _plain("".join(at))
-            if is_url and "next" in name and not name.endswith(("token", "cursor")):
+            if is_url and "next" in plain(*at) and not plain(*at).endswith(("token", "cursor")):
                 return str(value)
         return None
 
-    def _by_token(self) -> dict[str, Any] | None:
-        headers = {(k,): v for k, v in self._response.headers.items() if k.startswith("x-")}
-        for at, value in (self._fields | headers).items():
-            name, last = _plain("".join(at)), _plain(at[-1])
-            is_token = value not in (None, "") and not isinstance(value, bool)
-            if is_token and _TOKEN.search(name) and not _NOT_ONWARD.search(name):
+    def _by_token(self) -> Step:
+        signals = self._signals
+        for at, value in (signals.fields | signals.headers).items():
+            name, last = plain(*at), plain(at[-1])
+            is_position = name == "offset" and integer(value) is not None  # of this page
+            if value in (None, "") or isinstance(value, bool) or is_position:
+                continue
+            if _TOKEN.search(name) and not _NOT_A_TOKEN.search(name):
                 bare = last.removeprefix("x").removeprefix("next")
                 fallback = ("page", "offset") if isinstance(value, str) else ()
-                argument = self._argument((last, bare, *_CURSOR, *fallback))
+                argument = signals.argument((last, bare, *names.CURSOR, *fallback))
                 # Some APIs echo the cursor that they were given.
-                if argument and ("next" in name or self._given.get(_plain(argument.name)) != value):
+                if argument and ("next" in name or signals.value(argument) != value):
                     return {argument.name: value}
         return None
 
-    def _by_last_id(self, stated: bool | None) -> dict[str, Any] | None:
-        is_backwards = "endingbefore" in self._given
-        argument = self._argument(("endingbefore",) if is_backwards else _AFTER_ID)
-        edge = self._rows[0 if is_backwards else -1] if self._rows else None
-        if stated and argument and isinstance(edge, dict) and "id" in edge:
-            return {argument.name: edge["id"]}
-        return None
+    def _declines_next(self) -> bool:
+        """It has a way to point at a next page, and did not use it."""
+        signals = self._signals
+        if any(signals.onward.values()) or (
+            self._from_start and len(self._rows) < (self._total or 0)
+        ):
+            return False
+        has_links = re.search(r"prev|first|last|next", self._response.headers.get("link", ""))
+        had_token = any(
+            (argument := signals.argument(kind)) and integer(signals.value(argument) or 0) is None
+            for kind in (names.PAGE, names.OFFSET)
+        )
+        # OData's `$top` ends a list without saying that it did.
+        is_topped = integer(signals.given.get("top")) == len(self._rows)
+        is_implied = signals.declares_next and not is_topped
+        return bool(has_links or signals.onward or had_token or is_implied)
 
-    def _by_number(self, stated: bool | None) -> tuple[bool | None, dict[str, Any] | None]:
-        count, total = len(self._rows), self._total
-        before: int | None = self._fetched if self._fetched or self._is_start() else None
-        step = None
-        if argument := self._argument(_PAGE):
-            first = self._first(argument, 1)
-            number = _integer(self._given.get(_plain(argument.name)))
-            number = next(n for n in (number, self._number(_PAGE), first) if n is not None)
-            step = {argument.name: number + 1}
-            if stated is None and (last := self._number(_LAST_PAGE)) is not None:
-                stated = number - first + 1 < last
-            # The size asked for may not be the size applied, but no earlier page was shorter.
-            asked = self._size() or 0
-            if total is not None and (
-                count * (number - first + 1) >= total or asked * (number - first) + count == total
-            ):
-                before = total
-            elif total is not None and number > first and (total - count) % (number - first):
-                stated = True if stated is None else stated  # no page size makes this the last
-        elif argument := self._argument(_OFFSET):
-            first = self._first(argument, 0)
-            position = _integer(self._given.get(_plain(argument.name))) or first
-            step, before = {argument.name: position + count}, position - first
+    def _by_position(self, stated: bool | None) -> tuple[bool | None, Step]:
+        signals, count = self._signals, len(self._rows)
         if not count:
             return bool(stated), None
-        if stated is None and total is not None and before is not None:
-            stated = before + count < total
-        if stated is None and (step is None or self._is_short(count)):
-            is_capped = step is None and count == self._size() and not self._argument(_CURSOR)
-            has_unused_token = any(
-                v and "next" in _plain("".join(at)) for at, v in self._signals.items()
-            )
-            return None if is_capped or has_unused_token else False, None
-        return stated, step
+        step: Step = self._after_last_id(stated)
+        if step is None and signals.argument(names.PAGE):
+            stated, step = self._by_page(stated)
+        elif step is None and (argument := signals.argument(names.OFFSET)):
+            first = signals.first(argument) or 0
+            position = integer(signals.value(argument)) or first
+            step, self._before = {argument.name: position + count}, position - first
+        if stated is None and self._total is not None and self._before is not None:
+            stated = self._before + count < self._total
+        if stated is not None or any(signals.onward.values()):
+            return stated, step
+        # An envelope has room for the token that a cursor argument needs, and holds none.
+        has_no_token = signals.argument(names.CURSOR) and not isinstance(self._response.data, list)
+        is_unpaged = step is None and (
+            has_no_token or not signals.argument((*names.SIZE, *names.CURSOR))
+        )
+        return (
+            (False, None)
+            if is_unpaged or self._is_short(count, can_go_on=bool(step))
+            else (None, step)
+        )
 
-    def _is_short(self, count: int) -> bool:
-        """Whether so few rows prove the last page. An API may cap the size at a round one."""
-        size = self._size()
-        argument = self._argument(_SIZE)
-        was_asked = argument is not None and _plain(argument.name) in self._given
-        return size is not None and count < size and (not was_asked or count % 5 != 0)
+    def _after_last_id(self, stated: bool | None) -> Step:
+        signals = self._signals
+        is_backwards = "endingbefore" in signals.given
+        argument = signals.argument(("endingbefore",) if is_backwards else names.AFTER_ID)
+        edge = self._rows[0 if is_backwards else -1]
+        # With no word from the API, `after` may be a time, or the list may run the other way.
+        is_plain = isinstance(self._response.data, list) and not signals.argument(names.PAGE)
+        is_id = stated or (is_plain and argument is not None and argument.name != "after")
+        return (
+            {argument.name: edge["id"]}
+            if is_id and argument and isinstance(edge, dict) and "id" in edge
+            else None
+        )
+
+    def _by_page(self, stated: bool | None) -> tuple[bool | None, Step]:
+        signals, count, total = self._signals, len(self._rows), self._total
+        argument = signals.argument(names.PAGE)
+        assert argument
+        asked, echoed = integer(signals.value(argument)), signals.number((*names.PAGE, "number"))
+        first = echoed if asked is None and echoed in (0, 1) else signals.first(argument)
+        if first is None and asked is None:
+            self._maybe_skipped = {argument.name: 1}
+        first = 0 if asked == 0 else 1 if first is None else first
+        number = first if asked is None else asked
+        earlier = number - first
+        if stated is None and self._before is None and total is not None:
+            # The size asked for may not be the size applied, but no earlier page was shorter.
+            if count * (earlier + 1) >= total or (self._size() or 0) * earlier + count == total:
+                stated = False
+            elif earlier and (total - count) % earlier:
+                stated = True  # no page size makes this the last
+        if (
+            stated is None
+            and total is None
+            and (last := signals.number(names.LAST_PAGE)) is not None
+        ):
+            stated = earlier + 1 < last
+        return stated, {argument.name: number + 1}
+
+    def _is_short(self, count: int, *, can_go_on: bool) -> bool:
+        """Whether so few rows prove the last page. An API may silently cap the size asked for."""
+        argument, size = self._signals.argument(names.SIZE), self._size()
+        if argument is None or size is None:
+            return not can_go_on and count < _SMALLEST_CAP
+        least_cap = self._signals.default(argument) or (0 if can_go_on else _SMALLEST_CAP)
+        return count < min(size, least_cap)
 
     def _size(self) -> int | None:
-        if (argument := self._argument(_SIZE)) is None:
-            return None
-        default = self._signature.schemas.merged(argument.schema).get("default")
-        return _integer(self._given.get(_plain(argument.name), default))
-
-    def _first(self, argument: Argument, usual: int) -> int:
-        keywords = self._signature.schemas.merged(argument.schema)
-        stated = (_integer(keywords.get(key)) for key in ("default", "minimum"))
-        from_prose = 0 if _FROM_ZERO.search(argument.description) else usual
-        return next((number for number in stated if number in (0, 1)), from_prose)
+        argument = self._signals.argument(names.SIZE)
+        return (
+            integer(self._signals.value(argument)) or self._signals.default(argument)
+            if argument
+            else None
+        )
 
     def _is_start(self) -> bool:
-        for names, usual in ((_PAGE, 1), (_OFFSET, 0)):
-            if (argument := self._argument(names)) and _plain(argument.name) in self._given:
-                number = _integer(self._given[_plain(argument.name)])
-                if number is None or number > self._first(argument, usual):
+        signals = self._signals
+        for kind, usual in ((names.PAGE, 1), (names.OFFSET, 0)):
+            if (argument := signals.argument(kind)) and (value := signals.value(argument)):
+                first = signals.first(argument)
+                if (number := integer(value)) is None or number > (
+                    usual if first is None else first
+                ):
                     return False
-        return not any(self._given.get(name) for name in (*_CURSOR, "endingbefore"))
+        return not any(signals.given.get(name) for name in (*names.CURSOR, "endingbefore"))
 
-    def _followable(self, step: str | dict[str, Any] | None) -> tuple[dict[str, Any], str, str]:
+    def _followable(self, step: Step) -> tuple[dict[str, Any], str, str]:
         """The arguments that ask for the next page, its URL, and why it cannot be followed."""
         if not isinstance(step, str):
             return step or {}, "", ""
@@ -270,38 +275,14 @@ class _Reading:
             url = urljoin(self._response.url, step)
         except ValueError:
             return {}, "", "the next link is malformed"
-        now = set(parse_qsl(urlsplit(self._response.url).query))
-        changed = [pair for pair in parse_qsl(urlsplit(url).query) if pair not in now]
+        now, known = set(parse_qsl(urlsplit(self._response.url).query)), self._signals.arguments
+        changed = [
+            pair for pair in parse_qsl(urlsplit(url).query) if pair not in now and pair[1] != MASK
+        ]
         arguments = {}
-        if all(_plain(name) in self._arguments for name, _ in changed):
-            arguments = {self._arguments[_plain(name)].name: value for name, value in changed}
+        if all(plain(name) in known for name, _ in changed):
+            arguments = {known[plain(name)].name: value for name, value in changed}
         if origin(url) == origin(self._response.url):
             return arguments, url, ""
         # Behind a proxy an API may link to its inner name; the same arguments work through ours.
         return arguments, "", "" if arguments else "the next link leaves the API's origin"
-
-    def _argument(self, names: tuple[str, ...]) -> Argument | None:
-        for name in names:
-            if argument := self._arguments.get(name):
-                is_vague = name in ("start", "count", "size")
-                shapes = self._signature.schemas.shapes(argument.schema)
-                if not is_vague or any("integer" in shape.types for shape in shapes):
-                    return argument
-        return None
-
-    def _number(self, names: tuple[str, ...]) -> int | None:
-        numbers = (_integer(self._facts.get(name)) for name in names)
-        return next((number for number in numbers if number is not None), None)
-
-
-def _integer(value: Any) -> int | None:
-    text = str(value)
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
-
-
-def _scalars(value: Any, at: Path, rows: Path) -> Iterator[tuple[Path, Any]]:
-    """The envelope's plain fields, outermost first."""
-    if isinstance(value, dict) and len(at) <= len(rows) + 2 and len(value) <= 50:
-        yield from (((*at, k), v) for k, v in value.items() if not isinstance(v, dict | list))
-        for key, part in value.items():
-            yield from _scalars(part, (*at, key), rows)

@@ -1,5 +1,6 @@
-"""`select`: JMESPath, plus `count_by` and `group_by`."""
+"""`select`: JMESPath, plus `count_by`, `group_by` and `from_base64`."""
 
+import base64
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _IN_SEQUENCE = ("pipe", "subexpression", "index_expression", "projection", "valu
 _SYNTAX = (
     "In JMESPath, text is 'quoted' and numbers are `5`: [?state=='open'].{id:id,by:user.login}"
 )
-_FIELDS_SHOWN = 60
+_FIELDS_SHOWN = 40
 
 
 class _Functions(functions.Functions):
@@ -39,6 +40,10 @@ class _Functions(functions.Functions):
     def _func_count_by(self, rows: list[Any], key: Any) -> dict[str, int]:
         counts = Counter({name: len(g) for name, g in self._func_group_by(rows, key).items()})
         return dict(counts.most_common())
+
+    @functions.signature({"types": ["string"]})
+    def _func_from_base64(self, text: str) -> str:
+        return base64.b64decode(text).decode()
 
 
 _OPTIONS = jmespath.Options(custom_functions=_Functions())
@@ -62,6 +67,7 @@ class Selection:
         for node in nodes:
             if node["type"] == "function_expression":
                 _check_function(node["value"], len(node["children"]))
+        self.roots = _roots(self._compiled.parsed)  # the top-level fields that it reads
         made = {node["value"] for node in nodes if node["type"] == "key_val_pair"}
         # What follows a grouping may name its keys, which are in no way the data's.
         makes_keys = any(node.get("value") in ("count_by", "group_by") for node in nodes[1:])
@@ -121,6 +127,17 @@ def _nodes(node: Any) -> Iterator[dict[str, Any]]:
         yield node
         for child in node["children"]:
             yield from _nodes(child)
+
+
+def _roots(node: Any) -> set[str]:
+    if not isinstance(node, dict) or node["type"] == "expref":
+        return set()
+    if node["type"] == "field":
+        return {node["value"]}
+    is_sequence = node["type"] in (*_IN_SEQUENCE, "filter_projection")
+    return {
+        root for child in node["children"][: 1 if is_sequence else None] for root in _roots(child)
+    }
 
 
 def _is_plain_copy(pair: dict[str, Any]) -> bool:

@@ -22,12 +22,13 @@ from gateway.text.types import Detail, key_list, literal, type_text
 # The richest form whose argument lines stay within its length is used.
 _FORMS = (
     (Detail(enum_values=12, keys=6, optional_text=110, required_text=110), 330),
-    (Detail(enum_values=10, keys=4, optional_text=70, required_text=70), 520),
-    (Detail(enum_values=8, keys=3, optional_text=45, required_text=60), 1000),
+    (Detail(enum_values=10, keys=4, optional_text=70, required_text=70), 700),
+    (Detail(enum_values=8, keys=3, optional_text=60, required_text=50), 1300),
     (Detail(enum_values=6, keys=2, optional_text=32, required_text=50), 1750),
     (Detail(enum_values=5, keys=0, optional_text=0, required_text=50), 0),
 )
 _OPENED = Detail(enum_values=10_000, keys=0, optional_text=0, required_text=0)
+_WHOLE = Detail(enum_values=50, keys=8, optional_text=300, required_text=300)
 _PAGE_LENGTH = 2400
 _DESCRIPTION_LENGTH = 130
 _EXAMPLE_LENGTH = 900
@@ -39,11 +40,11 @@ _KEY_FIELD = re.compile(r"id|number|name|title|login|key|slug|sid|displayName|st
 
 
 def details_answer(
-    hit: Hit, signature: Signature, sources: Mapping[str, str], field: str
+    hit: Hit, signature: Signature, sources: Mapping[str, str], field: str, *, to_call: bool = True
 ) -> Answer:
     """`sources` names, by wire name, the operation that supplies an argument's value."""
     example = example_arguments(signature)
-    text = _details_text(hit, signature, sources, field, example)
+    text = _details_text(hit, signature, sources, field, example if to_call else None)
     arguments = [
         {
             "name": argument.name,
@@ -54,6 +55,21 @@ def details_answer(
     ]
     return Answer(
         text, {"operation": hit, "arguments": arguments, "example": example, "text": text}
+    )
+
+
+def part_text(signature: Signature, part: str) -> str:
+    """The `arguments`, `response` or `error` one level deep, with nothing left out."""
+    schemas, operation = signature.schemas, signature.operation
+    schema = {"response": operation.response, "error": operation.error}.get(part)
+    members = signature.listed if schema is None else _members(schemas, schema)
+    lines = [
+        _argument_line(schemas, a, clean(a.description), _WHOLE, None) for a in members.values()
+    ]
+    is_plain_object = bool(members) and schemas.shapes(schema)[0].types == {"object"}
+    return "\n".join(
+        [f"Type: {type_text(schemas, schema or {}, _WHOLE)}"] * bool(schema and not is_plain_object)
+        + lines
     )
 
 
@@ -73,10 +89,13 @@ def _details_text(
     closing = [*_media_lines(signature), *_result_line(signature)]
     tool = "read_operation" if hit.effect is Effect.READ else "invoke_operation"
     example = jsons.dump(arguments)
-    if len(example) > _EXAMPLE_LENGTH:
-        closing.append(f"Call with {tool}; field=example shows how")
-    else:
-        closing.append(f"Example: {tool} arguments={visible(example)}")
+    if arguments is not None and hit.method != "SUBSCRIPTION":
+        shown = (
+            f"arguments={visible(example)}"
+            if len(example) <= _EXAMPLE_LENGTH
+            else "(field=example)"
+        )
+        closing.append(f"Example: {tool} {shown}")
     description = clean(operation.description).removeprefix(hit.summary).lstrip(". ")
     about = [shorten(description, _DESCRIPTION_LENGTH)] if description else []
     if len(description) > _DESCRIPTION_LENGTH:
@@ -159,7 +178,7 @@ def _media_lines(signature: Signature) -> list[str]:
         default = media_types.default_accept(operation.response_types)
         lines.append(f"_accept: {_choices(list(operation.response_types), default)}")
     if kinds and not all(map(media_types.is_json, kinds)) and _takes_file(signature):
-        lines.append('file: {"filename", "content_type", "text"|"base64"|"path"}')
+        lines.append('(a file is {"filename", "content_type", "text"|"base64"|"path"})')
     return lines
 
 

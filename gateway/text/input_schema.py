@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from msgspec import UNSET
-
 from gateway.model import media as media_types
 from gateway.model.operation import Schema
 from gateway.model.prose import clean, shorten, visible
@@ -45,13 +43,7 @@ def input_schema(signature: Signature, controls: dict[str, Schema]) -> dict[str,
     for name, choices in (("_content_type", kinds), ("_accept", operation.response_types)):
         if len(choices) > 1:
             properties[name] = {"type": "string", "enum": [visible(kind) for kind in choices]}
-    required = [
-        names[name]
-        for name, argument in signature.listed.items()
-        if argument.required
-        and (argument.parameter or signature.needs_body)
-        and signature.default(argument) is UNSET
-    ]
+    required = [names[name] for name in signature.demanded]
     schema = {"type": "object", "properties": properties | controls | properties}
     return (
         schema

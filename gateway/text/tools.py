@@ -13,7 +13,9 @@ from gateway.text.input_schema import input_schema
 _DESCRIPTION_LENGTH = 700
 _TEXT, _NUMBER, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 _ARGUMENTS = {"type": "object", "additionalProperties": True}
-_SELECT = "JMESPath, plus count_by(list,&key) and group_by, e.g. [].{id:id,by:user.login}"
+_SELECT = (
+    "JMESPath, plus count_by/group_by(list,&key), from_base64(text); e.g. [].{id:id,by:user.login}"
+)
 
 
 class Tool(Struct, frozen=True):
@@ -37,6 +39,32 @@ READ_RESULT = Tool(
     _schema("handle", handle=_TEXT, select=_TEXT, offset=_NUMBER),
     is_local=True,
 )
+
+
+DOCS_TOOLS = [
+    Tool(
+        "api_docs",
+        "List the operations of all sources, or of one.",
+        _schema(None, sourceName=_TEXT, resourceType=_TEXT, page=_NUMBER),
+        is_local=True,
+    ),
+    Tool(
+        "api_search",
+        "Document one operation, by a name from api_docs or search_operations.",
+        _schema("resourceName", resourceName=_TEXT, sourceName=_TEXT, field=_TEXT),
+        is_local=True,
+    ),
+]
+BUILT_IN_TOOLS = [
+    Tool("current_time", "The time now.", _schema(None), is_local=True),
+    Tool("api_version", "opdex's version.", _schema(None), is_local=True),
+    Tool(
+        "get_api_docs",
+        "List toolkits, or one's tools.",
+        _schema(None, toolkit_code=_TEXT, page=_NUMBER),
+        is_local=True,
+    ),
+]
 
 
 def discovery_tools(subject: str, *, read_only: bool) -> list[Tool]:

@@ -1,8 +1,10 @@
 """Starts real servers on loopback. `make test-live` installs them and puts them on PATH."""
 
+import json
 import os
 import secrets
 import shutil
+import socket
 import ssl
 import subprocess
 import tempfile
@@ -145,3 +147,53 @@ def kubernetes():
             started([program("kube-apiserver"), *server.split()], is_ready),
         ):
             yield url, token, ca
+
+
+def listens(port):
+    def probe():
+        with socket.socket() as connection:
+            return connection.connect_ex(("127.0.0.1", port)) == 0
+
+    return probe
+
+
+@contextmanager
+def temporal():
+    """Gives its gRPC URL."""
+    port = free_port()
+    line = f"server start-dev --headless --ip 127.0.0.1 --port {port} --dynamic-config-value"
+    command = [program("temporal"), *line.split(), "frontend.enableServerVersionCheck=false"]
+    quiet = os.environ | {"TEMPORAL_VERSION_CHECK_DISABLED": "1"}
+    check = [
+        command[0],
+        "operator",
+        "namespace",
+        "describe",
+        "-n",
+        "default",
+        "--address",
+        f"127.0.0.1:{port}",
+    ]
+
+    def is_ready():
+        return (
+            listens(port)()
+            and subprocess.run(check, capture_output=True, env=quiet).returncode == 0
+        )
+
+    with started(command, is_ready, env=quiet):
+        yield f"grpc://127.0.0.1:{port}"
+
+
+@contextmanager
+def json_graphql_server():
+    with tempfile.TemporaryDirectory() as folder:
+        data = {
+            "posts": [{"id": 1, "title": "First", "user_id": 1}],
+            "users": [{"id": 1, "name": "Ann"}],
+        }
+        Path(folder, "db.cjs").write_text(f"module.exports={json.dumps(data)}", encoding="utf-8")
+        port = free_port()
+        command = [program("json-graphql-server"), "db.cjs", "--host", "127.0.0.1", "--port", port]
+        with started(command, listens(port), cwd=folder):
+            yield f"http://127.0.0.1:{port}/"

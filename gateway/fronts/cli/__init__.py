@@ -20,6 +20,7 @@ _COMMANDS = {
     "describe": "browse",
     "index": "browse",
     "call": "call",
+    "docs": "docs",
     "demo": "demo",
     "doctor": "doctor",
     "install": "install",
@@ -73,7 +74,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        opdex()
+        arguments = sys.argv[1:]
+        opdex(["docs", *(a for a in arguments if a != "--doc")] if "--doc" in arguments else None)
     except OpdexError as error:
         click.echo(f"opdex: {log.masked(str(error))}", err=True)
         if "--json" in sys.argv:

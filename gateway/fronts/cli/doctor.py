@@ -51,9 +51,11 @@ def _findings(flags: dict[str, Any]) -> Iterator[Finding]:
         yield "FAIL", what, str(error)
         return
     yield from (("FAIL", f"spec {name}", str(error)) for name, error in catalog.failures.items())
-    for api in catalog.apis.values():
+    for api in catalog.sourced.values():
         yield "ok", f"spec {api.name}", f"{api.title}, {len(api.positions)} operations"
         yield from (("note", f"spec {api.name}", warning) for warning in api.compiled.warnings)
+        if gateway.is_docs_only:
+            continue
         yield _tried(f"server {api.name}", _server, gateway, api)
         yield _tried(f"credentials {api.name}", _credentials, gateway, api)
     found = gateway.search("list").data

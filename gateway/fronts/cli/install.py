@@ -17,7 +17,7 @@ from gateway.errors import ConfigError
 from gateway.folders import write_atomically
 from gateway.fronts.cli.options import config_from, given_flags, shared_options
 from gateway.model.urls import is_web
-from gateway.secrets import secrets_in
+from gateway.secrets import is_opaque, secrets_in
 
 _SECRET_FLAGS = ("auth_token", "auth_value", "auth_password", "auth_client_secret")
 _PATH_FLAGS = (
@@ -51,7 +51,7 @@ def install(
 ) -> None:
     """Add opdex, with the flags given here, to a chat client. No secret is written."""
     config = config_from(flags)
-    if not (config.spec or config.apis or "toolkits" in config.given()):
+    if not (config.spec or config.apis or config.toolkits):
         raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
     given = given_flags(flags)
     name = name or (settings.source_name(config.spec, {}) if config.spec else "opdex")
@@ -121,7 +121,7 @@ def _portable(flag: str, value: str, stem: str, given: dict[str, Any]) -> str:
             if location.startswith("$")
             else label + os.path.abspath(os.path.expanduser(location))
         )
-    is_key_as_user = flag == "auth_user" and "auth_password" not in given
+    is_key_as_user = flag == "auth_user" and ("auth_password" not in given or is_opaque(value))
     if flag in _SECRET_FLAGS or flag == "auth_private_key" or is_key_as_user:
         return value if _is_reference(value) else f"${stem}_{flag.removeprefix('auth_').upper()}"
     if flag in ("header", "spec_header"):
@@ -132,6 +132,7 @@ def _portable(flag: str, value: str, stem: str, given: dict[str, Any]) -> str:
     if is_web(location):
         parts = urlsplit(location)
         pairs = [*parse_qsl(parts.query), ("password", parts.password or parts.username or "")]
+        pairs += [("", part) for part in parts.path.split("/") if flag != "spec"]
         if any(s and not _is_reference(s) for pair in pairs for s in secrets_in(*pair)):
             raise ConfigError(
                 f"The URL of --{flag.replace('_', '-')} holds a secret. Write $NAME in its place."

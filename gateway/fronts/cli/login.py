@@ -28,7 +28,11 @@ def login(
 
     gateway = Gateway(config_from(flags))
     caller = gateway.catalog.narrowed(ANYONE, api)
-    upstreams = [gateway.invoker.upstream(api, caller) for api, _ in gateway.catalog.scope(caller)]
+    upstreams = [
+        gateway.invoker.upstream(api, caller)
+        for api in gateway.catalog.sourced.values()
+        if api.is_open_to(caller)
+    ]
     upstreams = [u for u in upstreams if u.auth and u.auth.type == "oauth2"]
     if len(upstreams) != 1:
         raise ConfigError(

@@ -26,6 +26,12 @@ _SHARED = (
     ),
     _option("--config -c", "A JSON or YAML file of settings; flags win.", "FILE"),
     _option("--spec-header", "A header for downloading the spec.", "'NAME: VALUE'", multiple=True),
+    _option(
+        "--spec-type",
+        "The kind of source, if it cannot be detected.",
+        type=click.Choice(["openapi", "graphql", "grpc"]),
+    ),
+    _option("--toolkits", "A folder of toolkit files, for APIs with no spec.", "DIR"),
     _option("--base-url", "Send every call here, whatever the spec says.", "URL"),
     _option("--server", "One of the spec's servers, by index or part of its URL.", "CHOICE"),
     _option("--prefix", "Put this before every operation's name.", "NAME"),
@@ -39,6 +45,7 @@ _SHARED = (
     _option("--no-doc-warnings", "Do not warn of sparsely described operations."),
     _option("--no-semantic", "Rank by full text alone, with no embedding model."),
     _option("--index-engine", "The full-text engine.", type=click.Choice(["tantivy", "whoosh"])),
+    _option("--docs-only/--no-docs-only", "Only search and document; call nothing."),
     _option("--writes", "The write policy (ask-destructive).", type=click.Choice(WRITE_MODES)),
     _option("--read-only", "The same as --writes deny."),
     _option("--no-validate", "Send arguments that a wrong spec would refuse."),
@@ -114,7 +121,9 @@ def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
 def _as_settings(flags: dict[str, Any]) -> dict[str, Any]:
     result = _sources(flags.pop("spec", ()))
     for flag, value in flags.items():
-        if flag.startswith("auth_"):
+        if flag == "spec_type":
+            result["type"] = value
+        elif flag.startswith("auth_"):
             result.setdefault("auth", {})[settings.camel_case(flag.removeprefix("auth_"))] = value
         elif flag in ("header", "spec_header"):
             result[settings.camel_case(flag) + "s"] = dict(map(_header, value))

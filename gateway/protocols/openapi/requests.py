@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from gateway.errors import ArgumentError
 from gateway.model import jsons
 from gateway.model import media as media_types
-from gateway.model.operation import ApiInfo, Media, Operation, Parameter
+from gateway.model.operation import Media, Operation, Parameter
 from gateway.model.request import Request, Response, Values
+from gateway.model.signature import Signature
 from gateway.protocols.openapi import bodies, styles
 from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name, plain_template
 
@@ -23,7 +24,8 @@ _RESERVED_IN_QUERY = ":/?@!$'()*,;=[]"
 _IN_COOKIE = "!#$&'()*+-./:<=>?@[]^_`{|}~"
 
 
-def build(info: ApiInfo, operation: Operation, values: Values, server: str) -> Request:
+def build(signature: Signature, values: Values, server: str) -> Request:
+    operation = signature.operation
     path = plain_template(operation.path, operation.parameters)
     template, _, fixed_query = path.partition("#")[0].partition("?")
     in_path = {p.name: (p, value) for p, value in values.parameters if p.location == "path"}

@@ -1,0 +1,2 @@
+# A folder with one JSON file for each API that has no spec.
+toolkits: toolkits

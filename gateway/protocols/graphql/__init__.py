@@ -1,0 +1,1 @@
+"""GraphQL: each field of a root type is an operation."""

@@ -1,0 +1,139 @@
+"""Reads a GraphQL schema, as SDL or as the result of introspection."""
+
+from typing import Any
+
+import graphql as gql
+
+from gateway.errors import SourceError
+from gateway.model.operation import ApiInfo, Body, Description, Effect, Media, Operation, Schema
+from gateway.model.prose import clean, first_sentence, snake_case
+from gateway.protocols.effects import effect_of_name
+from gateway.protocols.graphql import selections
+
+FIELDS = "_fields"
+WHOLE_SCHEMA = "#/introspection"
+_TYPES = "#/types/"
+_SCALARS: dict[str, Schema] = {
+    "String": {"type": "string"},
+    "ID": {"type": ["string", "integer"]},
+    "Int": {"type": "integer"},
+    "Float": {"type": "number"},
+    "Boolean": {"type": "boolean"},
+}
+_ERRORS = {"type": "array", "items": {"properties": {"message": {"type": "string"}, "path": {}}}}
+
+
+def read(document: Any) -> Description:
+    try:
+        # Real schemas break some of the rules, and work all the same.
+        if isinstance(document, str):
+            parsed = gql.parse(document, no_location=True)
+            schema = gql.build_ast_schema(parsed, assume_valid=True, assume_valid_sdl=True)
+        else:
+            schema = gql.build_client_schema(document.get("data") or document, assume_valid=True)
+        introspection = gql.introspection_from_schema(schema, descriptions=False)
+    except gql.GraphQLError as error:
+        line = f"line {error.locations[0].line}: " if error.locations else ""
+        raise SourceError(f"{line}invalid GraphQL schema: {error.message.rstrip('.')}") from None
+    except (TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise SourceError(f"invalid GraphQL schema: {str(error).rstrip('.')}") from None
+
+    def resolve(ref: str) -> Any:
+        if ref == WHOLE_SCHEMA:
+            return introspection
+        named = schema.get_type(ref.removeprefix(_TYPES))
+        return _definition(named) if named else {}
+
+    roots = {
+        "QUERY": schema.query_type,
+        "MUTATION": schema.mutation_type,
+        "SUBSCRIPTION": schema.subscription_type,
+    }
+    operations = [
+        _operation(schema, method, name, field)
+        for method, root in roots.items()
+        for name, field in (root.fields.items() if root else ())
+    ]
+    return Description(
+        ApiInfo("graphql", description=schema.description or ""), operations, resolve, []
+    )
+
+
+def _operation(
+    schema: gql.GraphQLSchema, method: str, name: str, field: gql.GraphQLField
+) -> Operation:
+    result = gql.get_named_type(field.type)
+    assert result
+    selection = selections.default_selection(schema, field, is_mutation=method == "MUTATION")
+    arguments = _inputs(field.args)
+    if selection:
+        about = f"GraphQL selection on {result.name}, replacing the default: {selection}"
+        arguments["properties"][FIELDS] = {"type": "string", "description": about}
+    description = field.description or ""
+    if method == "SUBSCRIPTION":
+        description = f"A subscription, which opdex cannot call. {description}"
+    is_connection = selections.is_connection(result)
+    return Operation(
+        method=method,
+        path=name,
+        effect=_effect(method, name, field),
+        id=name,
+        summary=first_sentence(clean(field.description or ""))
+        or snake_case(name).replace("_", " "),
+        description=description,
+        tags=(method.lower(),),
+        deprecated=field.deprecation_reason is not None,
+        body=Body((Media("application/json", arguments),), required=True),
+        response=_use(field.type),
+        error=_ERRORS,
+        binding={
+            "schema": {"$ref": WHOLE_SCHEMA},
+            "variables": {key: str(argument.type) for key, argument in field.args.items()},
+            "selection": selection,
+            "page_info": selections.page_info(result) if is_connection else "",
+        },
+    )
+
+
+def _effect(method: str, name: str, field: gql.GraphQLField) -> Effect:
+    if method != "MUTATION":
+        return Effect.READ
+    # `mutation { users { delete(id: 1) } }`: the field only groups others, any of which may run.
+    names = [name, *selections.grouped_actions(field)]
+    destroys = any(effect_of_name(each) is Effect.DESTRUCTIVE for each in names)
+    return Effect.DESTRUCTIVE if destroys else Effect.WRITE
+
+
+def _inputs(members: dict[str, Any]) -> Schema:
+    return {
+        "type": "object",
+        "properties": {name: _described(member) for name, member in members.items()},
+        "required": [name for name, member in members.items() if gql.is_required_argument(member)],
+        "additionalProperties": False,
+    }
+
+
+def _described(member: Any) -> Schema:
+    arguments = ", ".join(f"{name}: {a.type}" for name, a in getattr(member, "args", {}).items())
+    text = f"({arguments}) " * bool(arguments) + (member.description or "")
+    return _use(member.type) | ({"description": text} if text else {})
+
+
+def _use(kind: Any) -> Schema:
+    kind = gql.get_nullable_type(kind)
+    if isinstance(kind, gql.GraphQLList):
+        return {"type": "array", "items": _use(kind.of_type)}
+    return _SCALARS.get(kind.name) or {"$ref": _TYPES + kind.name}
+
+
+def _definition(named: gql.GraphQLNamedType) -> Schema:
+    about = {"description": named.description} if named.description else {}
+    if isinstance(named, gql.GraphQLEnumType):
+        return about | {"type": "string", "enum": list(named.values)}
+    if isinstance(named, gql.GraphQLInputObjectType):
+        return about | _inputs(named.fields)
+    if isinstance(named, gql.GraphQLUnionType):
+        return about | {"anyOf": [_use(member) for member in named.types]}
+    if isinstance(named, gql.GraphQLObjectType | gql.GraphQLInterfaceType):
+        return about | {"properties": {name: _described(f) for name, f in named.fields.items()}}
+    return about  # a custom scalar may be anything

@@ -1,0 +1,114 @@
+"""Turns checked arguments into a GraphQL request, and its answer into the field's value."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import graphql as gql
+from msgspec.structs import replace
+
+from gateway.errors import ArgumentError
+from gateway.model import jsons
+from gateway.model.operation import Operation
+from gateway.model.prose import shorten
+from gateway.model.request import Request, Response, Values
+from gateway.model.schema import Schemas
+from gateway.model.signature import Signature
+from gateway.protocols.graphql.reader import FIELDS, WHOLE_SCHEMA
+from gateway.protocols.graphql.selections import is_root
+
+_PAGE_SIZE = 20  # many servers refuse a connection that has no `first` or `last`
+_MOST_TOKENS = 2000
+_HEADERS = {"accept": "application/json", "content-type": "application/json"}
+_schemas: WeakKeyDictionary[Schemas, gql.GraphQLSchema] = WeakKeyDictionary()
+
+
+def build(signature: Signature, values: Values, server: str) -> Request:
+    operation = signature.operation
+    binding = operation.binding
+    if operation.method == "SUBSCRIPTION":
+        raise ArgumentError("A subscription cannot be called through opdex. Look for a query.")
+    variables = dict(values.body)
+    chosen = variables.pop(FIELDS, None)
+    if unknown := variables.keys() - binding["variables"].keys():
+        raise ArgumentError(f"{operation.path} has no argument {min(unknown)}.")
+    is_unsized = all(variables.get(size) is None for size in ("first", "last"))
+    if binding["page_info"] and "first" in binding["variables"] and is_unsized:
+        variables["first"] = _PAGE_SIZE
+    selection = _own_selection(str(chosen)) if chosen else binding["selection"]
+    selection = f"{selection} {binding['page_info']}".strip()
+    declared = ", ".join(f"${name}: {binding['variables'][name]}" for name in variables)
+    passed = ", ".join(f"{name}: ${name}" for name in variables)
+    field = operation.path + f"({passed})" * bool(passed) + f" {{ {selection} }}" * bool(selection)
+    query = operation.method.lower() + f"({declared})" * bool(declared) + f" {{ {field} }}"
+    if chosen:
+        _validate(query, signature)
+    return Request(
+        "POST", server, dict(_HEADERS), jsons.encode({"query": query, "variables": variables})
+    )
+
+
+def interpret(operation: Operation, response: Response) -> Response:
+    """A result is the field's own value; with errors, `errors` beside whatever `data` came."""
+    body = response.data
+    if (
+        response.kind != "json"
+        or not isinstance(body, dict)
+        or not body.keys() & {"data", "errors"}
+    ):
+        return response
+    value = body["data"].get(operation.path) if isinstance(body.get("data"), dict) else None
+    if not body.get("errors"):
+        return replace(response, data=value)
+    note = "GraphQL errors" + ", with partial data" * (value is not None)
+    return replace(response, data={"errors": body["errors"], "data": value}, failed=True).noting(
+        note
+    )
+
+
+def _own_selection(text: str) -> str:
+    """Parsed by itself and written anew, so that no text of it can close the operation's braces."""
+    text = text.strip()
+    try:
+        document = gql.parse(
+            text if text.startswith("{") else f"{{{text}\n}}", max_tokens=_MOST_TOKENS
+        )
+    except gql.GraphQLError as error:
+        raise ArgumentError(
+            f"{FIELDS}: {error.message} Write fields, as in: id author {{ name }}"
+        ) from None
+    except RecursionError:
+        raise ArgumentError(f"{FIELDS} is nested too deeply.") from None
+    first, *others = document.definitions
+    if others or not isinstance(first, gql.OperationDefinitionNode):
+        raise ArgumentError(f"{FIELDS} must be one selection of this operation's result.")
+    return gql.strip_ignored_characters(gql.print_ast(first.selection_set))[1:-1]
+
+
+def _validate(query: str, signature: Signature) -> None:
+    if (schema := _schemas.get(signature.schemas)) is None:
+        introspection = signature.schemas.lookup(WHOLE_SCHEMA)
+        schema = _schemas[signature.schemas] = gql.build_client_schema(
+            introspection, assume_valid=True
+        )
+    rules: list[Any] = [
+        _StaysInOperation,
+        *([] if signature.config.no_validate else gql.specified_rules),
+    ]
+    if errors := gql.validate(schema, gql.parse(query), rules, max_errors=5):
+        raise ArgumentError(
+            f"{FIELDS}: {shorten(' '.join(error.message for error in errors), 800)}"
+        )
+
+
+class _StaysInOperation(gql.ValidationRule):
+    """Some results lead back to a root type, from where any excluded operation could be run."""
+
+    _is_first = True
+
+    def enter_field(self, node: gql.FieldNode, *_: Any) -> None:
+        is_operation = is_root(self.context.schema, self.context.get_parent_type())
+        if is_operation and not self._is_first and node.name.value != "__typename":
+            self.report_error(
+                gql.GraphQLError(f"{node.name.value} is another operation; call it by itself.")
+            )
+        self._is_first = False

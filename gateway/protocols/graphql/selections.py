@@ -1,0 +1,113 @@
+"""The selection that an operation gets when the caller names no fields."""
+
+from typing import Any
+
+import graphql as gql
+
+from gateway.model import fields
+
+_MOST_LEAVES = 12
+_MOST_PARTS = 4
+_MOST_MEMBERS = 10
+_WITH_FIELDS = (gql.GraphQLObjectType, gql.GraphQLInterfaceType)
+_PAGE_INFO = ("hasNextPage", "endCursor", "hasPreviousPage", "startCursor")
+
+
+def default_selection(
+    schema: gql.GraphQLSchema, field: gql.GraphQLField, *, is_mutation: bool
+) -> str:
+    """Empty for a scalar, which takes none."""
+    result = gql.get_named_type(field.type)
+    if gql.is_leaf_type(result):
+        return ""
+    if is_mutation and grouped_actions(field):
+        return "__typename"
+    return _select(schema, result, 2 if is_mutation else 1)
+
+
+def grouped_actions(field: gql.GraphQLField) -> list[str]:
+    """For a mutation field that only groups others, their names."""
+    result = gql.get_named_type(field.type)
+    if field.args or not isinstance(result, _WITH_FIELDS):
+        return []
+    return list(result.fields) if any(member.args for member in result.fields.values()) else []
+
+
+def is_connection(kind: Any) -> bool:
+    return (
+        isinstance(kind, _WITH_FIELDS)
+        and "pageInfo" in kind.fields
+        and bool(kind.fields.keys() & {"nodes", "edges"})
+    )
+
+
+def page_info(connection: Any) -> str:
+    offered = getattr(gql.get_named_type(connection.fields["pageInfo"].type), "fields", {})
+    return f"pageInfo{{{' '.join(name for name in _PAGE_INFO if name in offered) or '__typename'}}}"
+
+
+def is_root(schema: gql.GraphQLSchema, kind: Any) -> bool:
+    return any(
+        kind is root for root in (schema.query_type, schema.mutation_type, schema.subscription_type)
+    )
+
+
+def _select(schema: gql.GraphQLSchema, kind: Any, depth: int) -> str:
+    """At depth 0, only what identifies a record."""
+    if isinstance(kind, gql.GraphQLUnionType):
+        return _of_union(kind)
+    if is_root(schema, kind):
+        return "__typename"
+    if is_connection(kind) and depth:
+        return _of_connection(schema, kind, depth)
+    chosen = _leaves(kind, depth)
+    parts = [
+        f"{name}{{{_select(schema, part, depth - 1)}}}"
+        for name, member in _usable(kind).items()
+        if depth and isinstance(part := gql.get_named_type(member.type), _WITH_FIELDS)
+        if not member.args and not is_connection(part) and _leaves(part, depth - 1)
+        # A record's own lists may be huge; an envelope's list is what was asked for.
+        if "id" not in kind.fields or not gql.is_list_type(gql.get_nullable_type(member.type))
+    ][:_MOST_PARTS]
+    is_abstract = isinstance(kind, gql.GraphQLInterfaceType)
+    return " ".join(["__typename"] * is_abstract + chosen + parts) or "__typename"
+
+
+def _of_connection(schema: gql.GraphQLSchema, kind: Any, depth: int) -> str:
+    rows = "nodes" if "nodes" in kind.fields else "edges"
+    row: Any = gql.get_named_type(kind.fields[rows].type)
+    path = [rows]
+    if rows == "edges" and "node" in getattr(row, "fields", {}):
+        row, path = gql.get_named_type(row.fields["node"].type), [rows, "node"]
+    inner = (
+        [] if gql.is_leaf_type(row) else [_select(schema, row, 0 if is_connection(row) else depth)]
+    )
+    steps = path + inner
+    total = ["totalCount"] * ("totalCount" in _usable(kind))
+    return " ".join([*total, "{".join(steps) + "}" * (len(steps) - 1)])
+
+
+def _of_union(kind: gql.GraphQLUnionType) -> str:
+    parts = ["__typename"]
+    types: dict[str, str] = {}  # fields of one name must be of one type across the members
+    for member in kind.types[:_MOST_MEMBERS]:
+        typed = ((name, str(member.fields[name].type)) for name in _leaves(member, 0))
+        if names := [name for name, spelt in typed if types.setdefault(name, spelt) == spelt]:
+            parts.append(f"...on {member.name}{{{' '.join(names)}}}")
+    return " ".join(parts)
+
+
+def _usable(kind: Any) -> dict[str, gql.GraphQLField]:
+    return {
+        name: member
+        for name, member in kind.fields.items()
+        if member.deprecation_reason is None
+        and not any(map(gql.is_required_argument, member.args.values()))
+    }
+
+
+def _leaves(kind: Any, depth: int) -> list[str]:
+    names = [n for n, m in _usable(kind).items() if gql.is_leaf_type(gql.get_named_type(m.type))]
+    names.sort(key=fields.rank)
+    identifying = [name for name in names if fields.rank(name) == fields.IDENTITY]
+    return names[:_MOST_LEAVES] if depth or not identifying else identifying[:3]

@@ -1,0 +1,93 @@
+"""Makes one gRPC call, and reports it with the HTTP status that its code stands for."""
+
+from typing import Any
+
+import grpc
+from google.protobuf import json_format, message_factory
+from google.protobuf.message import DecodeError
+
+from gateway import limits
+from gateway.config import ApiConfig
+from gateway.errors import ArgumentError, TimedOutError, UpstreamError
+from gateway.model import jsons
+from gateway.model.request import RawResponse, Request
+from gateway.model.urls import origin
+from gateway.protocols.grpc.channels import metadata, open_channel
+from gateway.protocols.grpc.requests import Rpc
+
+_AS_HTTP = {
+    "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
+    "OUT_OF_RANGE": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "ABORTED": 409,
+    # Not 429, which is taken to mean that nothing happened: an oversized answer gives this too.
+    "RESOURCE_EXHAUSTED": 503,
+    "UNIMPLEMENTED": 501,
+    "UNAVAILABLE": 503,
+}
+_JSON = {"content-type": "application/json"}
+
+
+class Transport:
+    def __init__(self, config: ApiConfig) -> None:
+        self._config = config
+        self._seconds = (config.timeout or limits.TIMEOUT_MS) / 1000
+        self._channels: dict[str, Any] = {}
+
+    async def exchange(self, request: Request, *, public_only: bool = False) -> RawResponse:
+        rpc: Rpc = request.native
+        method, server = rpc.method, origin(request.url)
+        if server not in self._channels:
+            self._channels[server] = open_channel(server, self._config, grpc.aio)
+        received: list[bytes] = []
+        cut = ""
+        try:
+            # On the wire, a single message is only a short stream.
+            call = self._channels[server].stream_stream(request.url.removeprefix(server))(
+                iter(rpc.messages), timeout=self._seconds, metadata=metadata(request.headers)
+            )
+        except (ValueError, TypeError) as error:
+            raise ArgumentError(f"The call cannot be sent: {error}") from None
+        size = 0
+        try:
+            async for message in call:
+                if (
+                    len(received) == limits.STREAM_MESSAGES
+                    or (size := size + len(message)) > limits.RESPONSE_BYTES
+                ):
+                    cut = "the stream was cut at the limit"
+                    break
+                received.append(message)
+        except grpc.aio.AioRpcError as error:
+            code, said = error.code().name, error.details() or ""
+            if received and method.server_streaming:
+                cut = f"the stream ended early: {code} {said}"
+            elif code == "DEADLINE_EXCEEDED":
+                late = f"{server}: {code} after {self._seconds:g} s (--timeout)."
+                raise TimedOutError(late, maybe_sent=True) from None
+            else:
+                body = jsons.encode({"code": code, "message": said})
+                return RawResponse(_AS_HTTP.get(code, 500), code, _JSON, body)
+        finally:
+            call.cancel()
+        values = [_as_json(message, method.output_type) for message in received]
+        body = jsons.encode(values if method.server_streaming else next(iter(values), {}))
+        more = {"x-has-more": "true"} if cut else {}
+        return RawResponse(200, "OK", _JSON | more, body, (cut,) * bool(cut))
+
+    async def close(self) -> None:
+        while self._channels:
+            await self._channels.popitem()[1].close()
+
+
+def _as_json(encoded: bytes, descriptor: Any) -> Any:
+    try:
+        message = message_factory.GetMessageClass(descriptor).FromString(encoded)
+        return json_format.MessageToDict(message, descriptor_pool=descriptor.file.pool)
+    except (DecodeError, json_format.Error, TypeError, ValueError) as error:
+        cause = f"The server answered, but not as its description says ({error})."
+        raise UpstreamError(cause, maybe_sent=True) from None

@@ -1,0 +1,81 @@
+"""Reads a toolkit, by writing each tool as the OpenAPI operation that it amounts to."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from gateway.errors import SourceError
+from gateway.model.operation import ApiInfo, Description, Operation
+from gateway.model.prose import clean, first_sentence
+from gateway.model.schema import lenient, object_schema
+from gateway.protocols import Fetch
+from gateway.protocols.openapi import reader as openapi
+from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name
+
+_FULL_URL = re.compile(r"(https?://[^/?#]+)?(.*)", re.S)
+_BODILESS = ("get", "head", "delete")
+
+
+def read(toolkit: dict[str, Any], url: str, fetch: Fetch) -> Description:
+    operations: list[Operation] = []
+    warnings: list[str] = []
+    for number, tool in enumerate(lenient(list, toolkit.get("tools")), 1):
+        name, path = (lenient(str, lenient(dict, tool).get(key)) for key in ("name", "path"))
+        if not (name and path):
+            warnings.append(f"skipped tool {name or number}: it needs a name and a path")
+            continue
+        # One at a time, since two tools may share a method and path.
+        found = openapi.read({"openapi": "3.1.0", "paths": _paths(tool)}, url, fetch)
+        operations += (replace(op, binding={"name": name}) for op in found.operations)
+        warnings += found.warnings or [f"skipped tool {name}: unknown method"] * (
+            not found.operations
+        )
+    info = ApiInfo(
+        protocol="openapi",
+        title=lenient(str, toolkit.get("name")),
+        version=str(toolkit.get("version") or ""),
+        description=lenient(str, toolkit.get("description")),
+    )
+    return Description(info, operations, _no_reference, warnings)
+
+
+def _no_reference(ref: str) -> Any:
+    raise SourceError(f"a toolkit cannot use $ref ({ref})")
+
+
+def _paths(tool: dict[str, Any]) -> dict[str, Any]:
+    server, path = _FULL_URL.findall(tool["path"])[0]
+    method = str(tool.get("method") or "get").lower()
+    schema = object_schema(lenient(dict, tool.get("parameters")))
+    in_path = set(map(placeholder_name, PLACEHOLDER.findall(path))) | set(
+        re.findall(r"/:(\w+)", path)
+    )
+    parameters, in_body = [], {}
+    for name, part in schema["properties"].items():
+        usual = "path" if name in in_path else "query" if method in _BODILESS else "body"
+        if (place := part.get("in", usual)) == "body":
+            in_body[name] = part
+        else:
+            required = name in schema["required"]
+            parameters.append({"name": name, "in": place, "required": required, "schema": part})
+    description = lenient(str, tool.get("description"))
+    response = lenient(dict, tool.get("response"))
+    is_schema = not response or isinstance(response.get("type"), str) or "properties" in response
+    operation = {
+        "operationId": tool["name"],
+        "summary": first_sentence(clean(description)),
+        "description": description,
+        "parameters": parameters,
+        "servers": [server] if server else [],
+        "responses": {"200": _json(response if is_schema else object_schema(response))},
+    }
+    if in_body or (method not in _BODILESS and schema.get("additionalProperties")):
+        required_names = [name for name in schema["required"] if name in in_body]
+        body = schema | {"properties": in_body, "required": required_names}
+        operation["requestBody"] = _json(body) | {"required": True}
+    return {path or "/": {method: operation}}
+
+
+def _json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": schema}}}

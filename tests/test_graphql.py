@@ -1,0 +1,125 @@
+"""GraphQL sources."""
+
+import graphql
+import pytest
+
+from gateway import Config, Gateway, OpdexError
+from tests.support.examples import SDL, blog
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def api():
+    with blog() as server:
+        yield server
+
+
+@pytest.mark.parametrize("form", ["sdl", "utf-16", "introspection", "/graphql", "/"])
+async def test_each_form_of_schema_gives_the_same_operation(connect, api, write, form):
+    text = SDL.read_text(encoding="utf-8")
+    sources = {
+        "sdl": {"spec": str(SDL)},
+        "utf-16": {"spec": write(text.encode("utf-16"), "schema.txt")},
+        "introspection": {
+            "spec": {"data": graphql.introspection_from_schema(graphql.build_schema(text))}
+        },
+    }
+    async with connect(**sources.get(form, {"spec": api.url + form, "base_url": None})) as session:
+        assert (await session.search("get one post")).text.startswith(
+            "post QUERY post — Get one post"
+        )
+        reply = await session.read("post", {"id": 3})
+    assert reply.body == {"id": "3", "title": "Post 3", "state": None, "author": None}
+    assert api.seen[-1].json == {
+        "query": "query($id: ID!) { post(id: $id) { id title state author{id name} } }",
+        "variables": {"id": 3},
+    }
+
+
+async def test_an_endpoint_gets_the_apis_credentials_and_a_guess_does_not(connect, api):
+    for path, sent in (("/graphql", "Bearer made-up"), ("/unknown", None)):
+        async with connect(api.url + path, base_url=None, auth={"token": "made-up"}):
+            assert api.seen[-1].headers.get("authorization") == sent
+
+
+async def test_mutations_are_checked_and_fall_under_the_policy(connect, api):
+    async with connect(str(SDL)) as session:
+        made = await session.invoke(
+            "createPost", {"input": '{"title": "a \\" }"}'}, select="post.title"
+        )
+        assert (
+            "DRAFT, PUBLISHED"
+            in (await session.invoke("create_post", {"input": {"title": "a", "state": "x"}})).text
+        )
+        assert "must confirm" in (await session.invoke("MUTATION deletePost", {"id": 1})).text
+        assert "invoke_operation" in (await session.read("create_post")).text
+        assert "cannot call" in (await session.details("post_added")).text
+        assert "cannot be called" in (await session.read("post_added")).text
+    assert made.body == 'a " }' and len(api.seen) == 1
+
+
+@pytest.mark.parametrize("fields", ["title", "{ title }", "title # a comment"])
+async def test_ones_own_fields(connect, fields):
+    async with connect(str(SDL)) as session:
+        assert (await session.read("post", {"id": 1, "_fields": fields})).body == {
+            "title": "Post 1"
+        }
+
+
+@pytest.mark.parametrize("no_validate", [False, True])
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("posts", "totalCount } deletePost(id: 1) { id"),
+        ("posts", "totalCount } } mutation { deletePost(id: 1) #"),
+        ("posts", "{ totalCount } mutation { deletePost(id: 1) }"),
+        ("relay", "post(id: 1) { id }"),
+        ("relay", "... on Query { post(id: 1) { id } }"),
+    ],
+)
+async def test_fields_cannot_escape_their_operation(connect, api, name, fields, no_validate):
+    async with connect(str(SDL), no_validate=no_validate) as session:
+        assert (await session.read(name, {"_fields": fields})).text.startswith("Not sent: _fields")
+    assert not api.seen
+
+
+async def test_a_wrong_field_is_refused_with_the_nearest(connect, api):
+    async with connect(str(SDL)) as session:
+        assert (
+            "Did you mean 'title'"
+            in (await session.read("post", {"id": 1, "_fields": "titel"})).text
+        )
+    assert not api.seen
+
+
+@pytest.mark.parametrize("arguments", [{}, {"last": 20}, {"_fields": "edges { node { id } }"}])
+async def test_connections_page(connect, arguments):
+    async with connect(str(SDL)) as session:
+        first = await session.read("posts", arguments, select="length(edges)")
+        every = await session.read("posts", arguments, pages=9, select="edges[].node.id")
+    assert first.body == 20 and "partial; more:" in first.status
+    assert sorted(map(int, every.body)) == list(range(44)) and "complete" in every.status
+
+
+async def test_errors_in_a_200_come_with_the_partial_data(connect):
+    async with connect(str(SDL)) as session:
+        reply = await session.read("post", {"id": 44})
+    assert reply.is_error and reply.status == "200 OK; GraphQL errors, with partial data"
+    assert (reply.body["errors"][0]["message"], reply.body["data"]["title"]) == (
+        "authors are private",
+        "Post 44",
+    )
+
+
+def test_a_mutation_that_groups_others_takes_their_strongest_effect(write):
+    sdl = "type Mutation { users: Users }\ntype Users { delete(id: ID): Int wipe: Int }"
+    details = Gateway(Config(spec=write(sdl))).details("users", "_fields")
+    assert (
+        details.data["operation"].effect == "destructive" and "default: __typename" in details.text
+    )
+
+
+def test_a_bad_schema_names_its_line(write):
+    with pytest.raises(OpdexError, match="line 2: invalid GraphQL schema"):
+        Gateway(Config(spec=write("type Query {\n a: }"))).tags()
