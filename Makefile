@@ -14,6 +14,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2
 
 test-live: $(INSTALLED) $(NODE)/installed
+	command -v chromium || (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core)
 	$(WITH_TOOLS) $(BIN)/pytest -q -m live -n 2 --dist loadfile
 
 lint: $(INSTALLED)

@@ -145,6 +145,35 @@ class ApiConfig(Section, frozen=True):
         return (self.spec, self.base_url, str(self.server), *logins, *self.trusted_origins)
 
 
+class Credentials(Section, frozen=True):
+    auth: Auth | None = None
+    headers: dict[str, str] = {}
+
+
+class Client(Credentials, frozen=True):
+    """One of a shared gateway's users. Its own `auth` and `headers` are for a single API."""
+
+    key: str = ""
+    subject: str = ""  # of its JWTs; `*` for any
+    apis: tuple[str, ...] | None = None  # None: all
+    writes: Writes | None = None
+    rate_limit: Positive | None = None  # calls a minute
+    credentials: dict[str, Credentials] = {}  # by API
+    admin: bool = False  # it sees every client's usage
+
+
+class Issuer(Section, frozen=True):
+    issuer: str = ""
+    audience: str = ""
+    jwks_url: str = ""
+
+
+class Usage(Section, frozen=True):
+    enabled: bool = True
+    keep_days: Positive = 90
+    keep_search_text: bool = False
+
+
 class Config(ApiConfig, frozen=True):
     apis: dict[str, ApiConfig] = {}
     toolkits: str = ""
@@ -160,6 +189,13 @@ class Config(ApiConfig, frozen=True):
     transport: Literal["stdio", "http", "sse"] = "stdio"
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 3000
+    client_key: tuple[str, ...] = ()
+    clients: dict[str, Client] = {}
+    oauth: Issuer | None = None
+    allowed_hosts: tuple[str, ...] = ()
+    allowed_origins: tuple[str, ...] = ()
+    state: str = ""
+    usage: Usage = Usage()
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     log_format: Literal["text", "json"] = "text"
     license_key: str = ""

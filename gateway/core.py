@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from gateway import log, settings
 from gateway.catalog import review
 from gateway.catalog.catalog import Catalog
+from gateway.clients import Clients
 from gateway.config import Config
 from gateway.errors import ArgumentError, ConfigError, OpdexError, PolicyError
 from gateway.loader import Loader
@@ -24,6 +25,7 @@ from gateway.model.store import Store
 from gateway.secrets import Secrets
 from gateway.state.memory import MemoryStore
 from gateway.text import listings
+from gateway.usage.recorder import Recorder
 
 if TYPE_CHECKING:  # these are imported on first use: `opdex describe` needs none of them
     from gateway.invoker import Invoker
@@ -51,7 +53,11 @@ class Gateway:
         self.secrets = Secrets(secret for source in self.sources for secret in source.secrets)
         log.hide(self.secrets)
         self.loader = Loader(config, self.sources)
-        self.store: Store = MemoryStore()
+        state = settings.expand(config.state, "state")
+        self.store = _store(state)
+        self.usage = Recorder(config.usage, state)
+        self.clients = Clients(config, self.sources, self.store, self.secrets)
+        log.hide(self.clients.keys)
         self.file_root = _file_root(config.file_root)
         _check_expressions(self.sources)
 
@@ -89,6 +95,9 @@ class Gateway:
         catalog = self.catalog
         caller = catalog.narrowed(caller, api)
         found = catalog.search(query[:_LONGEST_QUERY], caller, tag, min(limit, _MOST_HITS), explain)
+        self.usage.searched(
+            caller.name, self.secrets.mask(query[:_LONGEST_QUERY]), [hit.name for hit in found.hits]
+        )
         return Answer(listings.found_text(found, self._unavailable(caller)), found)
 
     def tags(self, tag: str | None = None, *, page: int = 1, caller: Caller = ANYONE) -> Answer:
@@ -129,6 +138,7 @@ class Gateway:
                 f"{api.tool_name(position)} changes data, so call it with invoke_operation."
             )
         if plan := plan_of(api, position):
+            self.usage.used(caller.name, api.tool_name(position))
             if plan.tool.steps:
                 run = self._run(caller, ask, journal, dry_run)
                 return await self._finished(
@@ -146,9 +156,9 @@ class Gateway:
             return Answer(f"Dry run; nothing was sent.\n{request}", {"request": request})
         result = self._saved(await self.invoker.run(order))
         precious = order.effect is not Effect.READ or pages > 1 or bool(transform)
-        return result_answer(
-            await self.presenter.present(result, selection, caller.name, precious=precious)
-        )
+        shown = await self.presenter.present(result, selection, caller.name, precious=precious)
+        self.usage.shown(caller.name, order.name, len(shown.fitted.text))
+        return result_answer(shown)
 
     async def run_script(
         self,
@@ -195,12 +205,13 @@ class Gateway:
         if "_sandbox" in vars(self):
             await self._sandbox.close()
         await self.store.close()
+        self.usage.close()
 
     @cached_property
     def invoker(self) -> "Invoker":
         from gateway.invoker import Invoker
 
-        return Invoker(self.secrets, self.file_root)
+        return Invoker(self.secrets, self.file_root, self.clients, self.usage)
 
     @cached_property
     def presenter(self) -> "Presenter":
@@ -274,6 +285,14 @@ class Gateway:
         except OSError as error:
             note = f"not saved: {error.strerror}"
         return replace(result, response=response.noting(note))
+
+
+def _store(url: str) -> Store:
+    if not url:
+        return MemoryStore()
+    from gateway.state.redis import RedisStore
+
+    return RedisStore(url)
 
 
 def _file_root(given: str) -> Path | None:

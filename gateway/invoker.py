@@ -13,6 +13,7 @@ from gateway.calls.arguments import as_arguments
 from gateway.calls.call import Call
 from gateway.calls.upstream import Upstream
 from gateway.catalog.api import Api
+from gateway.clients import Clients
 from gateway.errors import ArgumentError, LimitError, OpdexError
 from gateway.model.caller import Ask, Caller
 from gateway.model.operation import Effect
@@ -22,6 +23,7 @@ from gateway.results.doubts import doubts
 from gateway.results.pages import with_pages
 from gateway.secrets import Secrets
 from gateway.text.requests import request_text
+from gateway.usage.recorder import Recorder
 
 
 class Order(Struct, frozen=True):
@@ -44,10 +46,16 @@ class Order(Struct, frozen=True):
 
 
 class Invoker:
-    def __init__(self, secrets: Secrets, file_root: Path | None) -> None:
-        self._secrets = secrets
-        self._file_root = file_root
-        self._upstreams: dict[str, Upstream] = {}
+    def __init__(
+        self, secrets: Secrets, file_root: Path | None, clients: Clients, usage: Recorder
+    ) -> None:
+        self._secrets, self._file_root, self.clients, self._usage = (
+            secrets,
+            file_root,
+            clients,
+            usage,
+        )
+        self._upstreams: dict[tuple[str, str], Upstream] = {}  # by API, and whose credentials
         self._in_flight = 0
 
     def preview(self, order: Order) -> str:
@@ -76,10 +84,15 @@ class Invoker:
         return Result(result.response.noting(*notes), result.extent)
 
     def upstream(self, api: Api, caller: Caller) -> Upstream:
-        upstream = self._upstreams.get(api.name)
+        own = self.clients.own_config(caller, api.name)
+        key = api.name, caller.client if own else ""
+        upstream = self._upstreams.get(key)
         if upstream is None or upstream.info is not api.info:
-            upstream = Upstream(api.config, api.info, self._secrets, previous=upstream)
-            self._upstreams[api.name] = upstream
+            config = own or api.config
+            upstream = Upstream(
+                config, api.info, self._secrets, previous=upstream, may_use_stored_login=not own
+            )
+            self._upstreams[key] = upstream
         return upstream
 
     async def close(self) -> None:
@@ -111,17 +124,25 @@ class Invoker:
         self._in_flight += 1
         started = time.perf_counter()
         status: int | str = "cancelled"
-        size = 0
+        size, failed = 0, True
         try:
             response = await call.send()
-            status, size = response.status, response.size
+            status, size, failed = response.status, response.size, response.failed
             return response
         except OpdexError as error:
             status = error.code
             raise
         finally:
             self._in_flight -= 1
-            elapsed = round((time.perf_counter() - started) * 1000, 1)
-            who = {"client": order.caller.name} if order.caller.name else {}
-            event = "call" if order.effect is Effect.READ else "write"
-            log.info(event, operation=order.name, status=status, ms=elapsed, bytes=size, **who)
+            self._record(order, status, (time.perf_counter() - started) * 1000, size, failed)
+
+    def _record(self, order: Order, status: int | str, ms: float, size: int, failed: bool) -> None:
+        name, client = order.name, order.caller.name
+        self._usage.called(client, name, ms, size, failed=failed)
+        fields = {"operation": name, "status": status, "ms": round(ms, 1), "bytes": size}
+        fields |= {"client": client} if client else {}
+        if order.effect is Effect.READ:
+            log.info("call", **fields)
+        else:
+            confirmed = policy.needs_consent(order.effect, order.api.writes(order.caller))
+            log.audit("audit", **fields, effect=str(order.effect), confirmed=confirmed)

@@ -21,6 +21,7 @@ class Loader:
         self._sources = sources
         self._lock = threading.Lock()
         self.current: Catalog | None = None
+        self.stale: dict[str, str] = {}  # by API, why its last refresh failed
 
     def load(self) -> Catalog:
         """Blocks until there is a catalog. Raises if no source loads; the next call tries again."""
@@ -81,6 +82,7 @@ class Loader:
             compiled = cache.load(
                 source, self._config.index_engine, known.compiled if known else None
             )
+            self.stale.pop(source.name, None)
             if known and compiled is known.compiled:
                 return known
             api = Api(
@@ -89,6 +91,7 @@ class Loader:
             _check_settings(api)
         except OpdexError as error:
             if known:
+                self.stale[source.name] = str(error)
                 log.warning(f"Keeping {source.name} as it was, since its refresh failed: {error}")
             return known or error
         return api

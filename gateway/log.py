@@ -46,6 +46,11 @@ def error(event: str, **fields: Any) -> None:
     _write("error", event, fields)
 
 
+def audit(event: str, **fields: Any) -> None:
+    """Written at every level."""
+    _logger().info(event, **fields)
+
+
 def _write(level: str, event: str, fields: dict[str, Any]) -> None:
     if _LEVELS.index(level) >= _LEVELS.index(_settings["level"]):
         getattr(_logger(), level)(event, **fields)

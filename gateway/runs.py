@@ -193,6 +193,7 @@ class Run:
             if self._over.is_set():
                 return None
             try:
+                await self._invoker.clients.admit(self._caller)
                 if is_write and self.dry_run:
                     self._invoker.preview(order)
                     self.journal.writes.append(_write(order, "checked"))

@@ -33,7 +33,16 @@ _PATH_KEYS = (
     "privateKey",
     "toolkits",
 )
-_LIST_KEYS = ("include", "exclude", "scopes", "trustedOrigins", "protoPaths")
+_LIST_KEYS = (
+    "include",
+    "exclude",
+    "scopes",
+    "trustedOrigins",
+    "protoPaths",
+    "clientKey",
+    "allowedHosts",
+    "allowedOrigins",
+)
 _FREE_FORM_KEYS = ("headers", "specHeaders", "serverVariables")
 # Given at the top level, these would reach every API, and so the wrong one.
 _OF_ONE_API = ("auth", "headers", "spec_headers", "base_url", "server", "client_cert")
@@ -64,7 +73,7 @@ def to_config(settings: Mapping[str, Any]) -> Config:
     except msgspec.ValidationError as error:
         message = str(error).replace("$.", "")
         if unknown := re.search(r"unknown field `(.*?)`", message):
-            sections = records.Section.__subclasses__() + ApiConfig.__subclasses__()
+            sections: list[Any] = [*records.Section.__subclasses__(), Config, records.Client]
             known = {field.encode_name for section in sections for field in fields(section)}
             inner = re.sub("^auth(.)", lambda match: f"auth: {{{match[1].lower()}", unknown[1])
             message += (
@@ -79,16 +88,25 @@ def to_config(settings: Mapping[str, Any]) -> Config:
 
 def checked(config: Config) -> Config:
     """A record built in Python is not validated, and may hold dicts where records belong."""
-    return to_config(camel_keys(config.given()))
+    config = to_config(camel_keys(config.given()))
+    if config.oauth and not (origin(config.oauth.issuer) and config.oauth.audience):
+        raise ConfigError("`oauth` needs the URL of an `issuer`, and the `audience` of its tokens.")
+    return config
 
 
 def camel_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
     """From Python's spelling of the keys to the file's. The user's own names stay."""
     result = {}
     for key, value in msgspec.to_builtins(dict(settings), enc_hook=os.fspath).items():
-        if isinstance(value, dict) and key in ("auth", "response"):
+        if isinstance(value, dict) and key in ("auth", "response", "oauth", "usage"):
             value = camel_keys(value)
-        elif isinstance(value, dict) and key in ("apis", "clients", "tools", "steps"):
+        elif isinstance(value, dict) and key in (
+            "apis",
+            "clients",
+            "credentials",
+            "tools",
+            "steps",
+        ):
             value = {name: camel_keys(part) for name, part in value.items()}
         result[camel_case(key)] = value
     return result
@@ -320,6 +338,15 @@ def _tidied(settings: dict[str, Any]) -> dict[str, Any]:
             value = [part.strip() for part in value.split(",") if part.strip()]
         elif key in _FREE_FORM_KEYS and isinstance(value, dict):
             value = {k: str(v).lower() if isinstance(v, int) else v for k, v in value.items()}
+        elif (
+            key == "clients" and isinstance(value, list) and all(isinstance(v, dict) for v in value)
+        ):
+            value = _tidied(
+                {
+                    str(v.get("name", at)): {k: v[k] for k in v.keys() - {"name"}}
+                    for at, v in enumerate(value, 1)
+                }
+            )
         elif key == "aliases" and isinstance(value, dict):
             value = {k: [v] if isinstance(v, str) else v for k, v in value.items()}
         elif isinstance(value, dict) and key != "tools":

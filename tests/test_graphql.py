@@ -113,7 +113,8 @@ async def test_errors_in_a_200_come_with_the_partial_data(connect):
 
 
 def test_a_mutation_that_groups_others_takes_their_strongest_effect(write):
-    sdl = "type Mutation { users: Users }\ntype Users { delete(id: ID): Int wipe: Int }"
+    sdl = """type Query { a: Int } type Mutation { users: Users }
+             type Users { delete(id: ID): Int wipe: Int }"""
     details = Gateway(Config(spec=write(sdl))).details("users", "_fields")
     assert (
         details.data["operation"].effect == "destructive" and "default: __typename" in details.text

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from gateway.catalog.api import Api
 from gateway.catalog.links import suppliers
 from gateway.catalog.tags import Tags
@@ -62,7 +64,7 @@ class Catalog:
             raise NotFoundError(f"There is no API {visible(name)[:100]}. There are: {some(known)}.")
         if found in self.failures:
             raise self.failures[found]
-        return Caller(caller.name, frozenset({found}), caller.writes)
+        return replace(caller, apis=frozenset({found}))
 
     def tags(self, caller: Caller) -> Tags:
         key = caller.apis, caller.writes

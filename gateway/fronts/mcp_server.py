@@ -2,8 +2,8 @@
 
 import asyncio
 import base64
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 import mcp_types as types
@@ -13,16 +13,17 @@ from mcp.server.context import ServerRequestContext
 from gateway import log
 from gateway.consent import Attempt, ConsentNeeded
 from gateway.core import Gateway
-from gateway.errors import OpdexError
+from gateway.errors import OpdexError, StateError
 from gateway.fronts.elicitation import input_required, way_to_ask
 from gateway.fronts.runtime import Runtime
 from gateway.fronts.toolbox import Toolbox
-from gateway.model.caller import ANYONE, Answer
+from gateway.model.caller import ANYONE, Answer, Caller
 from gateway.model.operation import Effect
 from gateway.text.tools import Tool
 from gateway.version import VERSION
 
 Context = ServerRequestContext[Any, Any]
+CALLER = "opdex.caller"  # its key in an HTTP request's scope
 # Some clients give up after ten seconds. An API this slow to load gets the discovery tools.
 _LIST_WAIT_SECONDS = 8
 # Loading competes for the interpreter, so it lets a waiting handshake go first.
@@ -34,6 +35,8 @@ class McpFront:
         self.gateway = gateway
         self.runtime = Runtime(gateway)
         self.toolbox = Toolbox(gateway)
+        self.calls_in_flight = 0
+        self.is_draining = False
         self.server: Server[Any] = Server(
             "opdex",
             version=VERSION,
@@ -52,6 +55,17 @@ class McpFront:
         finally:
             timer.cancel()
 
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Shutdown waits for what is within."""
+        if self.is_draining:
+            raise StateError("Not sent: the gateway is shutting down. Try again.")
+        self.calls_in_flight += 1
+        try:
+            yield
+        finally:
+            self.calls_in_flight -= 1
+
     async def close(self) -> None:
         self.runtime.stop()
         await self.gateway.close()
@@ -61,7 +75,9 @@ class McpFront:
         with suppress(OpdexError, TimeoutError):
             async with asyncio.timeout(None if must_load else _LIST_WAIT_SECONDS):
                 await self.runtime.ready()
-        return types.ListToolsResult(tools=list(map(mcp_tool, self.toolbox.listed(ANYONE))))
+        return types.ListToolsResult(
+            tools=list(map(mcp_tool, self.toolbox.listed(caller_of(context.request))))
+        )
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -69,15 +85,16 @@ class McpFront:
         async def report(seconds: float) -> None:
             await context.session.report_progress(seconds, message="Loading the API description")
 
-        caller, arguments = ANYONE, params.arguments or {}
+        caller, arguments = caller_of(context.request), params.arguments or {}
         attempt = Attempt(self.gateway.store, caller.name, params.name, arguments)
         try:
             await self.runtime.ready(report)
             ask = await way_to_ask(context, params, attempt)
             try:
-                answer = await self.toolbox.call(
-                    params.name, arguments, caller, ask, attempt.journal
-                )
+                with self.calling():
+                    answer = await self.toolbox.call(
+                        params.name, arguments, caller, ask, attempt.journal
+                    )
             except ConsentNeeded as needed:
                 return await input_required(needed.questions, attempt)
         except OpdexError as error:
@@ -87,6 +104,12 @@ class McpFront:
             text = f"opdex failed unexpectedly ({type(error).__name__}); its log has the cause."
             answer = Answer(text, is_error=True)
         return mcp_result(answer)
+
+
+def caller_of(request: Any) -> Caller:
+    """Without an HTTP request, or under a program's own HTTP app, it is the operator."""
+    caller: Caller = getattr(request, "scope", {}).get(CALLER, ANYONE)
+    return caller
 
 
 def mcp_tool(tool: Tool) -> types.Tool:

@@ -70,6 +70,7 @@ class Runtime:
             log.error(f"Cannot load the API: {error}", exc_info=not is_ours)
             loading.set_exception(error if is_ours else SourceError(f"Loading failed: {error!r}"))
             return
+        gateway.usage.start()
         loading.set_result(catalog)
         _warm(catalog)
         for warning in gateway.warnings():

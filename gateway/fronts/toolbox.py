@@ -1,5 +1,6 @@
 """The gateway as named tools with JSON arguments, whichever transport carries them."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gateway.catalog import names
+from gateway.catalog.api import Api
 from gateway.catalog.catalog import Catalog
 from gateway.core import Gateway
 from gateway.errors import ArgumentError
@@ -43,20 +45,23 @@ class Toolbox:
         if gateway.is_docs_only:
             return [self._discovery_tools(caller)[0], *DOCS_TOOLS]
         built_in = BUILT_IN_TOOLS if gateway.config.toolkits else []
+        scope = catalog.scope(caller) if catalog else ()
         if catalog and not self._discovers():
-            return [*self.operation_tools(caller), READ_RESULT, *built_in]
+            members = ((api, at) for api, positions in scope for at in positions)
+            return [*self.operation_tools(members), READ_RESULT, *built_in]
         self._is_discovery = True  # clients ignore changes to the list, so it never changes
-        pinned = {name for name, tool in gateway.config.tools.items() if tool.pinned}
-        own = self.operation_tools(caller, pinned) if catalog and pinned else []
-        return [*self._discovery_tools(caller), *own, *built_in]
+        pinned = (
+            (api, at)
+            for api, positions in scope
+            for at in (positions if api.config.type == "composite" else ())
+            if gateway.config.tools[api.entries[at].id].pinned
+        )
+        return [*self._discovery_tools(caller), *self.operation_tools(pinned), *built_in]
 
-    def operation_tools(self, caller: Caller, pinned: set[str] | None = None) -> list[Tool]:
+    def operation_tools(self, members: Iterable[tuple[Api, int]]) -> list[Tool]:
         return [
             self._unclashed(operation_tool(api.hit(at), api.signature(at)), api.entries[at].key)
-            for api, positions in self._gateway.catalog.scope(caller)
-            if pinned is None or api.config.type == "composite"
-            for at in positions
-            if pinned is None or api.entries[at].id in pinned
+            for api, at in members
         ]
 
     async def call(
@@ -64,6 +69,7 @@ class Toolbox:
     ) -> Answer:
         """Raises OpdexError. The catalog must have loaded."""
         gateway = self._gateway
+        await gateway.clients.admit(caller)
         calling: dict[str, Any] = {"caller": caller, "ask": ask, "journal": journal}
         if (tool := self._own_tool(name, caller)) is None:
             api, position = gateway.catalog.find(name, caller)

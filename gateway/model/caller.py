@@ -12,6 +12,7 @@ class Caller(Struct, frozen=True):
     name: str = ""
     apis: frozenset[str] | None = None  # None: all
     writes: Writes | None = None  # can only tighten an API's own policy
+    client: str = ""  # its entry in the config's `clients`
 
     def may_use(self, api: str) -> bool:
         return self.apis is None or api in self.apis

@@ -1,4 +1,4 @@
-"""Short-lived state that replicas may share: stored results and pending confirmations."""
+"""Short-lived state that replicas may share: results, confirmations and rate counts."""
 
 from typing import Protocol
 
@@ -12,5 +12,8 @@ class Store(Protocol):
 
     async def take(self, key: str) -> bytes | None:
         """Gets and deletes in one step, so that only one taker succeeds."""
+
+    async def count(self, key: str, seconds: float) -> int:
+        """Adds one, and gives the count since the first, which lapses after `seconds`."""
 
     async def close(self) -> None: ...

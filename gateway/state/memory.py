@@ -12,6 +12,7 @@ class MemoryStore:
     def __init__(self) -> None:
         self._entries: OrderedDict[str, tuple[float, bytes]] = OrderedDict()  # oldest first
         self._size = 0
+        self._counts: dict[str, tuple[float, int]] = {}  # apart, so that results cannot evict them
 
     async def put(self, key: str, value: bytes, seconds: float) -> None:
         self._remove(key)
@@ -32,6 +33,14 @@ class MemoryStore:
         value = await self.get(key)
         self._remove(key)
         return value
+
+    async def count(self, key: str, seconds: float) -> int:
+        now = time.monotonic()
+        if self._counts.get(key, (0, 0))[0] <= now:
+            self._counts = {name: entry for name, entry in self._counts.items() if entry[0] > now}
+        expiry, counted = self._counts.get(key, (now + seconds, 0))
+        self._counts[key] = expiry, counted + 1
+        return counted + 1
 
     async def close(self) -> None:
         self._entries.clear()

@@ -5,9 +5,12 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ElicitResult
 
 OPDEX = [sys.executable, "-m", "gateway"]
@@ -86,3 +89,13 @@ class Person:
         if answer is None:
             return ElicitResult(action="decline")
         return ElicitResult(action="accept", content={"confirm": answer})
+
+
+@asynccontextmanager
+async def over_http(url, key=None, headers=None, **options):
+    headers = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=30) as http,
+        Client(streamable_http_client(url, http_client=http), **options) as client,
+    ):
+        yield Session(client)

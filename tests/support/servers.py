@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx2
 import trustme
 
-from tests.support.clients import free_port
+from tests.support.clients import OPDEX, free_port
 
 GITEA_SETTINGS = """
 [server]
@@ -197,3 +197,23 @@ def json_graphql_server():
         command = [program("json-graphql-server"), "db.cjs", "--host", "127.0.0.1", "--port", port]
         with started(command, listens(port), cwd=folder):
             yield f"http://127.0.0.1:{port}/"
+
+
+@contextmanager
+def opdex(*flags, transport="http"):
+    """Gives the process, with its root URL as `url`, once it is ready."""
+    port = free_port()
+    command = [*OPDEX, "--transport", transport, "--port", port, "--no-semantic", *flags]
+    with started(command, answers(f"http://127.0.0.1:{port}/readyz")) as process:
+        process.url = f"http://127.0.0.1:{port}"
+        yield process
+
+
+@contextmanager
+def valkey():
+    """Gives the process, with its URL as `url`."""
+    port = free_port()
+    command = [program("valkey-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with started(command, listens(port)) as process:
+        process.url = f"redis://127.0.0.1:{port}"
+        yield process

@@ -25,6 +25,7 @@ _COMMANDS = {
     "doctor": "doctor",
     "install": "install",
     "login": "login",
+    "stats": "stats",
 }
 
 

@@ -40,6 +40,7 @@ def call(
     gateway = Gateway(config_from(flags, log_level="warning"))
     api, position = gateway.catalog.find(name, ANYONE)
     arguments = _arguments(pairs, api.signature(position))
+    gateway.usage.start()
     ask = _confirm if sys.stdin.isatty() else None
 
     async def run() -> Answer:

@@ -16,7 +16,6 @@ from gateway import documents, settings
 from gateway.errors import ConfigError
 from gateway.folders import write_atomically
 from gateway.fronts.cli.options import config_from, given_flags, shared_options
-from gateway.model.urls import is_web
 from gateway.secrets import is_opaque, secrets_in
 
 _SECRET_FLAGS = ("auth_token", "auth_value", "auth_password", "auth_client_secret")
@@ -103,7 +102,7 @@ def _arguments(given: dict[str, Any], stem: str) -> list[str]:
         option = "--" + flag.replace("_", "-")
         if isinstance(values, bool):
             arguments.append(option if values else f"--no-{option[2:]}")
-        elif flag != "license_key":
+        elif flag not in ("license_key", "client_key"):
             for value in values if isinstance(values, tuple) else [values]:
                 arguments += option, _portable(flag, str(value), stem, given)
     return arguments
@@ -129,7 +128,7 @@ def _portable(flag: str, value: str, stem: str, given: dict[str, Any]) -> str:
         found = [secret for secret in secrets_in(header, content)[:1] if not _is_reference(secret)]
         variable = re.sub(r"\W", "_", f"{stem}_{'SPEC_' * (flag != 'header')}{header}").upper()
         return f"{header}: {content.removesuffix(found[0])}${variable}" if found else value
-    if is_web(location):
+    if "://" in location:
         parts = urlsplit(location)
         pairs = [*parse_qsl(parts.query), ("password", parts.password or parts.username or "")]
         pairs += [("", part) for part in parts.path.split("/") if flag != "spec"]

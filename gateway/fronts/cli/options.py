@@ -1,12 +1,15 @@
 """The flags that all commands share, and the settings that they stand for."""
 
+import io
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
-from gateway import log, settings
+from gateway import documents, log, settings
 from gateway.config import WRITE_MODES, AuthType, Config
 from gateway.errors import ConfigError
 
@@ -25,6 +28,7 @@ _SHARED = (
         "--spec -s", "An API description; repeat it for several.", "[NAME=]URL|FILE", multiple=True
     ),
     _option("--config -c", "A JSON or YAML file of settings; flags win.", "FILE"),
+    _option("--env-file", "Variables to add to the environment, OPDEX_* settings too.", "FILE"),
     _option("--spec-header", "A header for downloading the spec.", "'NAME: VALUE'", multiple=True),
     _option(
         "--spec-type",
@@ -79,6 +83,7 @@ _SHARED = (
         "What is logged (info).",
         type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
     ),
+    _option("--state", "Share state between replicas in Redis or Valkey.", "redis://…"),
     _option("--log-format", "How it is logged (text).", type=click.Choice(["text", "json"])),
     _option("--license-key", "Accepted and ignored: nothing here is paid.", "KEY"),
 )
@@ -87,6 +92,10 @@ _SERVING = (
         "--transport", "How clients connect (stdio).", type=click.Choice(["stdio", "http", "sse"])
     ),
     _option("--host", "The address to listen on (127.0.0.1).", "ADDRESS"),
+    _option(
+        "--client-key", "A key that clients must send; repeat it for several.", "KEY", multiple=True
+    ),
+    _option("--allowed-hosts", "Further names by which clients reach the gateway.", "A,B"),
     _option("--port", "The port to listen on (3000).", "PORT"),
 )
 
@@ -112,10 +121,43 @@ def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
 def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
     """Also sets up logging."""
     given = given_flags(flags)
+    if env_file := given.pop("env_file", None) or os.environ.get("OPDEX_ENV_FILE"):
+        _load_env_file(Path(env_file).expanduser())
+    given = _from_environment() | given
     path = given.pop("config", None)
     config = settings.load_config(path, _as_settings(given))
     log.configure(config.log_level or log_level, config.log_format)
     return config
+
+
+def _load_env_file(path: Path) -> None:
+    """The real environment wins."""
+    from dotenv import load_dotenv
+
+    try:
+        text = documents.decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise ConfigError(f"Cannot read --env-file {path}: {error.strerror}.") from None
+    load_dotenv(stream=io.StringIO(text), interpolate=False)
+
+
+def _from_environment() -> dict[str, Any]:
+    """Each flag as OPDEX_ITS_NAME. One that can be repeated takes a value a line."""
+    context = click.get_current_context().find_root()
+    found = {}
+    for option in context.command.params:
+        variable = f"OPDEX_{option.name}".upper()
+        if (text := os.environ.get(variable)) and option.expose_value and option.name != "env_file":
+            # Kubernetes sets this for any service that is called opdex.
+            if variable == "OPDEX_PORT" and text.startswith("tcp://"):
+                continue
+            try:
+                found[str(option.name)] = option.type_cast_value(
+                    context, text.splitlines() if option.multiple else text
+                )
+            except click.BadParameter as error:
+                raise ConfigError(f"{variable}: {error.message}") from None
+    return found
 
 
 def _as_settings(flags: dict[str, Any]) -> dict[str, Any]:

@@ -9,25 +9,28 @@ import sys
 from gateway import log
 from gateway.config import Config
 from gateway.core import Gateway
-from gateway.errors import ConfigError
 
 
 def serve(config: Config) -> None:
     gateway = Gateway(config)
-    if config.transport != "stdio":
-        raise ConfigError(f"--transport {config.transport} is not available. Use stdio.")
-    if sys.stdin.isatty():
+    if config.transport == "stdio" and sys.stdin.isatty():
         # A person is watching, who wants a bad spec to end the program.
         for api in gateway.catalog.apis.values():
             log.info(f"{api.title}: {len(api.positions)} operations. Waiting for an MCP client.")
     from gateway.fronts.mcp_server import McpFront
-    from gateway.fronts.stdio import serve_stdio
 
     front = McpFront(gateway)
     gc.freeze()  # what is imported stays, so later collections can skip it
     gc.enable()
-    asyncio.run(serve_stdio(front))
-    front.runtime.raise_failure()
+    if config.transport == "stdio":
+        from gateway.fronts.stdio import serve_stdio
+
+        asyncio.run(serve_stdio(front))
+        front.runtime.raise_failure()
+    else:
+        from gateway.fronts.http.server import serve_http
+
+        serve_http(front)
     # Threads may be inside native code, which does not survive the interpreter's clean-up.
     atexit._run_exitfuncs()
     os._exit(0)

@@ -1,0 +1,1 @@
+"""The gateway over HTTP: MCP, plain routes for scripts, and the dashboard."""

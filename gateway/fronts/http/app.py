@@ -1,0 +1,145 @@
+"""Assembles the routes."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gateway import limits
+from gateway.errors import ArgumentError, OpdexError
+from gateway.fronts.http import dashboard
+from gateway.fronts.http.bridge import Bridge, is_bridge_message
+from gateway.fronts.http.guard import METADATA, Guard
+from gateway.fronts.http.replies import body_of, failure, json_reply, object_in, refusal
+from gateway.fronts.mcp_server import McpFront
+
+# `Guard` makes these checks, for every route.
+_UNCHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+
+
+class _Asgi:
+    """Starlette takes an object, and not a function, for a raw ASGI endpoint."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+
+def create_app(front: McpFront) -> ASGIApp:
+    """Raises ConfigError if it would be open to the network."""
+    config, bridge, board = front.gateway.config, Bridge(front), dashboard.Dashboard(front)
+    sessions = StreamableHTTPSessionManager(
+        front.server,
+        stateless=bool(config.state),  # a session would tie its client to one replica
+        security_settings=_UNCHECKED,
+        max_request_body_size=limits.ARGUMENT_BYTES,
+    )
+
+    async def stream(scope: Scope, receive: Receive, send: Send) -> None:
+        """As /mcp, and also the bridge's own methods."""
+        if scope["method"] != "POST":
+            return await sessions.handle_request(scope, receive, send)
+        request = Request(scope, receive)
+        unread: list[Message] = [{"type": "http.request", "body": await body_of(request)}]
+        message: dict[str, Any] = {}
+        with suppress(ArgumentError):
+            message = object_in(unread[0]["body"])
+        if is_bridge_message(message):
+            return await (await bridge.rpc(request, message))(scope, receive, send)
+
+        async def again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await sessions.handle_request(scope, again, send)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        try:
+            async with sessions.run():
+                yield
+        finally:
+            await front.close()
+
+    public = _public_routes(front)
+    routes = [
+        Route("/mcp", _Asgi(sessions.handle_request)),
+        Route("/mcp/stream", _Asgi(stream)),
+        *(_sse_routes(front) if config.transport == "sse" else ()),
+        *(Route(path, bridge.call, methods=["POST"]) for path in ("/tools/", "/tools")),
+        Route("/debug/tools-simple", bridge.tools),
+        Route("/debug/toolkits-simple", bridge.toolkits),
+        Route("/metrics", board.metrics),
+        Route("/dashboard/api/tool", board.use_tool, methods=["POST"]),
+        Route("/dashboard/api/sources", board.sources),
+        Route("/dashboard/api/usage", board.usage),
+        *public,
+    ]
+    handlers: Any = {OpdexError: lambda _, error: failure(error), HTTPException: _no_route}
+    inner = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
+    app: ASGIApp = Guard(inner, front, {route.path for route in public})
+    if config.allowed_origins:
+        everything: Any = {"allow_methods": ["*"], "allow_headers": ["*"]}
+        exposed = ["mcp-session-id", "www-authenticate"]
+        app = CORSMiddleware(app, config.allowed_origins, expose_headers=exposed, **everything)
+    return app
+
+
+def _public_routes(front: McpFront) -> list[Route]:
+    issuer = front.gateway.config.oauth
+
+    async def health(request: Request) -> Response:
+        return json_reply({"status": "ok"})
+
+    async def readiness(request: Request) -> Response:
+        front.runtime.start()  # after a failure, each probe tries again
+        is_ready = front.runtime.is_ready and not front.is_draining
+        return json_reply(
+            {"status": "ready" if is_ready else "not ready"}, 200 if is_ready else 503
+        )
+
+    async def metadata(request: Request) -> Response:
+        assert issuer
+        about = {"resource": issuer.audience, "authorization_servers": [issuer.issuer]}
+        return json_reply(about | {"bearer_methods_supported": ["header"]})
+
+    return [
+        Route("/healthz", health),
+        Route("/readyz", readiness),
+        *(
+            Route(METADATA + path, metadata)
+            for path in ("", "/mcp", "/mcp/stream", "/sse")
+            if issuer
+        ),
+        *(Route(path, dashboard.shell) for path in dashboard.SHELL),
+    ]
+
+
+def _sse_routes(front: McpFront) -> list[Route]:
+    transport = SseServerTransport(
+        "/messages", _UNCHECKED, max_request_body_size=limits.ARGUMENT_BYTES
+    )
+
+    async def connect(scope: Scope, receive: Receive, send: Send) -> None:
+        async with transport.connect_sse(scope, receive, send) as (read, write):
+            await front.server.run(read, write, front.server.create_initialization_options())
+
+    return [
+        Route("/sse", _Asgi(connect), methods=["GET"]),
+        Route("/messages", _Asgi(transport.handle_post_message), methods=["POST"]),
+    ]
+
+
+def _no_route(request: Request, error: HTTPException) -> Response:
+    return refusal(error.status_code, "no_route", error.detail, "MCP is at /mcp.", error.headers)

@@ -1,0 +1,120 @@
+"""The dashboard's static shell, and the data behind it."""
+
+import asyncio
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.consent import Attempt, ConsentNeeded
+from gateway.errors import ArgumentError
+from gateway.fronts.http.replies import body_of, json_reply, object_in
+from gateway.fronts.mcp_server import McpFront, caller_of
+from gateway.tokens import count_tokens
+from gateway.usage import report
+from gateway.usage.counts import Counts
+
+SHELL = {
+    "/dashboard": ("index.html", "text/html"),
+    "/dashboard/app.js": ("app.js", "text/javascript"),
+    "/dashboard/style.css": ("style.css", "text/css"),
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_DAYS = 30
+
+
+class _Use(msgspec.Struct):
+    tool: str
+    arguments: dict[str, Any] = {}
+    ticket: str = ""  # given once the person has confirmed its questions
+    questions: int = 0
+
+
+async def shell(request: Request) -> Response:
+    name, kind = SHELL[request.scope["path"]]
+    headers = {"content-security-policy": _POLICY, "x-content-type-options": "nosniff"}
+    return Response(_file(name), headers=headers, media_type=kind)
+
+
+@cache
+def _file(name: str) -> bytes:
+    return resources.files(__package__).joinpath("static", name).read_bytes()
+
+
+class Dashboard:
+    def __init__(self, front: McpFront) -> None:
+        self._front, self._gateway = front, front.gateway
+
+    async def use_tool(self, request: Request) -> Response:
+        """One tool call, just as a model makes it."""
+        try:
+            use = msgspec.convert(object_in(await body_of(request)), _Use)
+        except msgspec.ValidationError as error:
+            raise ArgumentError(f"Bad request: {error}.") from None
+        await self._front.runtime.ready()
+        caller = caller_of(request)
+        attempt = Attempt(self._gateway.store, caller.name, use.tool, use.arguments)
+        if use.ticket:
+            await attempt.resume(
+                use.ticket, {str(number): True for number in range(min(use.questions, 1000))}
+            )
+        try:
+            with self._front.calling():
+                answer = await self._front.toolbox.call(
+                    use.tool, use.arguments, caller, attempt.ask, attempt.journal
+                )
+        except ConsentNeeded as needed:
+            texts = [question.text for question in needed.questions]
+            return json_reply(
+                {"questions": texts, "ticket": await attempt.suspend(needed.questions)}
+            )
+        tokens = await asyncio.to_thread(count_tokens, answer.text)
+        is_call = isinstance(answer.data, dict) and "body" in answer.data
+        data = None if is_call else answer.data
+        return json_reply(
+            {"text": answer.text, "isError": answer.is_error, "tokens": tokens, "data": data}
+        )
+
+    async def sources(self, request: Request) -> Response:
+        await self._front.runtime.ready()
+        catalog, caller = self._gateway.catalog, caller_of(request)
+        stale = self._gateway.loader.stale
+        rows = [
+            {
+                "name": api.source.label or api.name,
+                "title": api.title,
+                "operations": len(positions),
+                "writes": api.writes(caller),
+                "state": "stale" if api.name in stale else "ok",
+                "note": stale.get(api.name)
+                or (f"{len(api.compiled.warnings)} warnings" * bool(api.compiled.warnings)),
+            }
+            for api, positions in catalog.scope(caller)
+            if api.name in catalog.sourced
+        ]
+        failed = ((name, error) for name, error in catalog.failures.items() if caller.may_use(name))
+        rows += (
+            {"name": name, "operations": 0, "state": "failed", "note": str(error)}
+            for name, error in failed
+        )
+        return json_reply(self._gateway.secrets.mask_json(rows))
+
+    async def usage(self, request: Request) -> Response:
+        counts = await asyncio.to_thread(self._gateway.usage.history, _DAYS)
+        return json_reply(await asyncio.to_thread(report.report, self._own(request, counts)))
+
+    async def metrics(self, request: Request) -> Response:
+        text = report.prometheus_text(self._own(request, self._gateway.usage.totals()))
+        return Response(text, media_type="text/plain; version=0.0.4")
+
+    def _own(self, request: Request, counts: Counts) -> Counts:
+        caller = caller_of(request)
+        return report.of_client(
+            counts, None if self._gateway.clients.sees_all_usage(caller) else caller.name
+        )

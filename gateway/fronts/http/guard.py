@@ -1,0 +1,128 @@
+"""Decides, before any route runs, whether a request is let in and as whom."""
+
+import ipaddress
+import socket
+from urllib.parse import urlsplit
+
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from gateway.errors import ConfigError, OpdexError
+from gateway.fronts.http.issuer import Verifier
+from gateway.fronts.http.replies import failure, refusal
+from gateway.fronts.mcp_server import CALLER, McpFront
+from gateway.model.caller import ANYONE, Caller
+from gateway.model.urls import origin
+
+METADATA = "/.well-known/oauth-protected-resource"
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+class Guard:
+    """All is closed but `open_paths`. The SDK's own checks lapse off loopback; these never do."""
+
+    def __init__(self, app: ASGIApp, front: McpFront, open_paths: set[str]) -> None:
+        self._app, self._front, self._open_paths = app, front, open_paths
+        config, self._clients = front.gateway.config, front.gateway.clients
+        self._issuer = config.oauth
+        self._verifier = Verifier(config.oauth) if config.oauth else None
+        self._is_local = is_loopback(config.host)
+        if not (self._is_local or self._verifier or self._clients.has_keys):
+            raise ConfigError(
+                f"--host {config.host} would let anyone use the API's credentials. Pass "
+                "--client-key, or set `clients` or `oauth` in the config."
+            )
+        own = () if self._is_local else (config.host, socket.gethostname())
+        audience = (
+            (config.oauth.audience,) if config.oauth and origin(config.oauth.audience) else ()
+        )
+        self._hosts = {_host_of(host) for host in (*own, *audience, *config.allowed_hosts)} - {""}
+        self._origins = {origin(allowed) for allowed in config.allowed_origins} - {""}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":
+            return
+        try:
+            refused = await self._refusal(Request(scope)) if scope["type"] == "http" else None
+        except OpdexError as error:
+            refused = failure(error)
+        await (refused or self._app)(scope, receive, send)
+
+    async def _refusal(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "")
+        if not self._is_ours(_host_of(host)):
+            return refusal(
+                421, "bad_host", "This is not a name of the gateway.", "List it in `allowedHosts`."
+            )
+        sender = request.headers.get("origin")
+        own = {origin(f"{scheme}://{host}") for scheme in ("http", "https")}
+        if sender is not None and origin(sender) not in own | self._origins:
+            return refusal(
+                403,
+                "bad_origin",
+                "That origin may not call the gateway.",
+                "List it in `allowedOrigins`.",
+            )
+        if request.scope["path"] in self._open_paths:
+            return None
+        if (caller := await self._caller(request)) is None:
+            return self._unauthorized(request)
+        # With this, the SDK ties a session to whoever opened it.
+        request.scope["user"] = AuthenticatedUser(
+            AccessToken(token="", client_id=caller.name, scopes=[])
+        )
+        if code := request.headers.get("toolkit-code") or request.query_params.get("toolkit-code"):
+            await self._front.runtime.ready()
+            caller = self._front.gateway.catalog.narrowed(caller, code, exactly=True)
+        request.scope[CALLER] = caller
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        # DNS rebinding needs a name, so a plain address is safe wherever others may connect.
+        return (
+            is_loopback(host)
+            or host in self._hosts
+            or (not self._is_local and bool(_address(host)))
+        )
+
+    async def _caller(self, request: Request) -> Caller | None:
+        if not (self._verifier or self._clients.has_keys):
+            return ANYONE
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        bearer = token.strip() if scheme.lower() == "bearer" else ""
+        if caller := self._clients.by_key(request.headers.get("x-client-key") or bearer):
+            return caller
+        subject = await self._verifier.subject(bearer) if self._verifier and bearer else None
+        return self._clients.by_subject(subject) if subject else None
+
+    def _unauthorized(self, request: Request) -> Response:
+        challenge = "Bearer"
+        if self._issuer:
+            base = origin(self._issuer.audience) or origin(str(request.url))
+            challenge += f' resource_metadata="{base}{METADATA}"'
+        hint = (
+            "Send a client key or a token as `Authorization: Bearer`, or a key as `x-client-key`."
+        )
+        return refusal(
+            401, "unauthorized", "No valid key was sent.", hint, {"www-authenticate": challenge}
+        )
+
+
+def _host_of(authority: str) -> str:
+    return (
+        urlsplit(origin(authority if "://" in authority else f"http://{authority}")).hostname or ""
+    )

@@ -1,0 +1,64 @@
+"""JSON in and out, and errors in one shape."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway import errors, limits, log
+from gateway.model import jsons
+
+_STATUSES: tuple[tuple[type[errors.OpdexError], int, str], ...] = (
+    (errors.AmbiguousError, 400, "Send Toolkit-Code, or use the full name."),
+    (errors.NotFoundError, 404, "/debug/tools-simple lists the tools."),
+    (errors.ArgumentError, 400, "Correct the request."),
+    (errors.PolicyError, 403, "Only the operator can allow this."),
+    (errors.LimitError, 429, "Ask for less, or try again later."),
+    (errors.UpstreamError, 502, "The API behind the gateway failed."),
+    (errors.OpdexError, 503, "The operator must mend the gateway's settings or sources."),
+)
+
+
+def json_reply(data: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    safe = {"cache-control": "no-store", "x-content-type-options": "nosniff", **(headers or {})}
+    return Response(jsons.encode(data), status, safe, "application/json")
+
+
+def refusal(
+    status: int, code: str, message: str, hint: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    return json_reply({"error": {"code": code, "message": message, "hint": hint}}, status, headers)
+
+
+def described(error: errors.OpdexError) -> tuple[int, dict[str, Any]]:
+    status, hint = next(
+        (status, hint) for kind, status, hint in _STATUSES if isinstance(error, kind)
+    )
+    return status, {"code": error.code, "message": log.masked(str(error)), "hint": hint}
+
+
+def failure(error: errors.OpdexError) -> Response:
+    status, details = described(error)
+    return json_reply({"error": details}, status, {"retry-after": "60"} if status == 429 else None)
+
+
+async def body_of(request: Request) -> bytes:
+    received = bytearray()
+    async for chunk in request.stream():
+        received += chunk
+        if len(received) > limits.ARGUMENT_BYTES:
+            raise errors.ArgumentError(
+                f"The request is over {limits.ARGUMENT_BYTES // limits.MB} MB."
+            )
+    return bytes(received)
+
+
+def object_in(body: bytes) -> dict[str, Any]:
+    try:
+        value = jsons.parse(body)
+    except (ValueError, RecursionError) as error:
+        raise errors.ArgumentError(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise errors.ArgumentError("The body must be a JSON object.")
+    return value

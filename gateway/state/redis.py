@@ -1,0 +1,74 @@
+"""A store that replicas share, in Redis or Valkey."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from gateway.errors import ConfigError, StateError
+from gateway.model.urls import shown
+
+try:
+    import redis
+    import redis.asyncio
+    from redis.backoff import NoBackoff
+except ImportError:
+    raise ConfigError("--state needs a Redis client. Run: pip install 'opdex[redis]'") from None
+
+PREFIX = "opdex:"
+_SECONDS = 2  # a store that is down must not hold calls up for long
+
+
+def connect(url: str, *, blocking: bool) -> Any:
+    library: Any = redis if blocking else redis.asyncio
+    try:
+        # One retry replaces a connection that died with an earlier server.
+        retry = library.retry.Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,))
+        return library.Redis.from_url(
+            url,
+            socket_timeout=_SECONDS,
+            socket_connect_timeout=_SECONDS,
+            retry=retry,
+            max_connections=10_000,
+        )
+    except ValueError:
+        raise ConfigError("--state must be a URL such as redis://host:6379/0.") from None
+
+
+@contextmanager
+def translated(url: str) -> Iterator[None]:
+    try:
+        yield
+    except (redis.RedisError, OSError) as error:
+        raise StateError(
+            f"The shared store {shown(url)} is unavailable ({type(error).__name__})."
+        ) from None
+
+
+class RedisStore:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._client = connect(url, blocking=False)
+
+    async def put(self, key: str, value: bytes, seconds: float) -> None:
+        with translated(self._url):
+            await self._client.set(PREFIX + key, value, ex=math.ceil(seconds))
+
+    async def get(self, key: str) -> bytes | None:
+        with translated(self._url):
+            value: bytes | None = await self._client.get(PREFIX + key)
+        return value
+
+    async def take(self, key: str) -> bytes | None:
+        with translated(self._url):
+            value: bytes | None = await self._client.getdel(PREFIX + key)
+        return value
+
+    async def count(self, key: str, seconds: float) -> int:
+        with translated(self._url):
+            steps = self._client.pipeline().incr(PREFIX + key)
+            counted, _ = await steps.expire(PREFIX + key, math.ceil(seconds), nx=True).execute()
+        return int(counted)
+
+    async def close(self) -> None:
+        await self._client.aclose()

@@ -1,0 +1,1 @@
+"""Usage figures: counts only, never an argument, a body or a secret."""
