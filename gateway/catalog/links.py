@@ -129,8 +129,8 @@ class _IdReader:
         return found
 
     def _in_body(self, body: Schema) -> list[Argument]:
-        properties = self._schemas.properties(body).items()
-        names = [name for name, schema in properties if self._takes_id(name, schema, "")]
+        properties = (pair for s in self._schemas.shapes(body) for pair in s.properties.items())
+        names = {name: None for name, schema in properties if self._takes_id(name, schema, "")}
         return [(name, name in self._schemas.required(body)) for name in names]
 
     def _takes_id(self, name: str, schema: Schema, description: str) -> bool:

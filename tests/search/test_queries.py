@@ -66,6 +66,14 @@ def test_ids_paths_and_urls_come_first(load, either_way):
     assert {query: search.names(query)[0].removeprefix("hub_") for query in expected} == expected
 
 
+def test_operations_that_differ_only_after_the_path_are_told_apart(load, searcher):
+    lines = "POST /#Action=Stop halt Stop it\nPOST /#Action=StopAll halt2 Stop it all"
+    search = searcher(load(spec(lines)))
+    for key in ("POST /#Action=Stop", "POST /#Action=StopAll"):
+        assert search.keys(key)[0] == key
+    assert search.names("halt2")[0] == "halt2"
+
+
 def test_any_text_is_a_query(load, either_way):
     search = either_way(load(FORGE))
 

@@ -210,11 +210,18 @@ def _depth(view: View, count: int) -> int:
 
 def _by_words(view: View, query: Query, count: int) -> list[int]:
     weights: dict[str, float] = {}
+    numbers, rarities = view.index.vocabulary.numbers, view.index.rarities
     for term in query.terms:
-        for match, strength in term.matches.items():
-            if match in view.index.vocabulary.numbers:
-                weight = strength**2 * (_MINOR_WEIGHT if term.is_minor else 1)
-                weights[match] = max(weight, weights.get(match, 0))
+        known = [
+            (m, strength, rarities.item(numbers[m]))
+            for m, strength in term.matches.items()
+            if m in numbers
+        ]
+        # BM25 would let a rare synonym outweigh the common word that was said.
+        most = max((rare for _, strength, rare in known if strength == 1), default=1)
+        for match, strength, rare in known:
+            weight = strength**2 * min(most / rare, 1) * (_MINOR_WEIGHT if term.is_minor else 1)
+            weights[match] = max(weight, weights.get(match, 0))
     asked = count
     while weights:
         found = view.index.reader().best(weights, asked)

@@ -35,6 +35,8 @@ _ID_PART = re.compile(r"[^\W_]+")
 _LEADS_ELSEWHERE = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 _HAS_PARTS = _LEADS_ELSEWHERE | {"properties", "items"}
 _DESCRIPTION_READ, _NOTE_READ = 600, 100
+_SHORTEST_COMPOUND = 7
+_ENDINGS = (("", ""), ("s", ""), ("es", ""), ("ies", "y"))  # of a plural, and of its singular
 _MOST_PROPERTIES, _MOST_CHOICES = 60, 12
 _PASSAGE_PROSE, _PASSAGE_NAMES = 120, 12
 
@@ -105,15 +107,25 @@ class Documents:
         """Paths often run together words that ids keep apart: `cronjobs`, `listCronJob`."""
         segments = set(chain.from_iterable(entry.path.split("/") for entry in self._entries))
         in_paths = {word for segment in segments for word in self._spaced(segment).split()}
+        long = {word for word in in_paths if len(word) >= _SHORTEST_COMPOUND}
+        forms = {
+            (word.removesuffix(ending) + root, word)
+            for word in long
+            for ending, root in _ENDINGS
+            if word.endswith(ending)
+        }
+        by_singular: dict[str, list[str]] = {}
+        for singular, word in forms:
+            by_singular.setdefault(singular, []).append(word)
         found = {}
         for chunk in sorted(set(_ID_PART.findall(" ".join(entry.id for entry in self._entries)))):
             parts = self._spaced(chunk).split()
-            for size in (2, 3, 4):
-                for at in range(len(parts) - size + 1):
-                    joined = "".join(run := parts[at : at + size])
-                    for form in (joined, joined + "s", joined + "es", joined[:-1] + "ies"):
-                        if form in in_paths and len(form) > 6:
-                            found[form] = " ".join([*run[:-1], form[len(joined) - len(run[-1]) :]])
+            for start in range(len(parts) - 1):
+                head = parts[start]
+                for end in range(start + 1, min(start + 4, len(parts))):
+                    for word in by_singular.get(head + parts[end], ()):
+                        found[word] = " ".join([*parts[start:end], word[len(head) :]])
+                    head += parts[end]
         return found
 
     def _segment(self, segment: str) -> str:
@@ -168,9 +180,12 @@ class Documents:
         return dict(islice(shape.properties.items(), _MOST_PROPERTIES))
 
     def _choices(self, schema: Schema) -> str:
-        if "enum" not in schema and _LEADS_ELSEWHERE.isdisjoint(schema):
+        if not _LEADS_ELSEWHERE.isdisjoint(schema):
+            first, *_ = lenient(list, schema.get("anyOf") or schema.get("oneOf")) or [schema]
+            schema = self._schemas.merged(first)
+        if "enum" not in schema:
             return ""
-        values = self._schemas.shapes(schema)[0].enum[:_MOST_CHOICES]
+        values = lenient(list, schema["enum"])[:_MOST_CHOICES]
         return " ".join(value for value in values if isinstance(value, str))
 
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -17,10 +17,9 @@ from indexes.arrays import Array, highest
 
 _ADDRESS = re.compile(
     r"(?:(get|put|post|patch|delete|head|options)\s+)?"
-    r"(?:\w+://[^/\s]*)?(?=[^\s?#]*/)([^\s?#]+)\S*(?:\s+HTTP/[\d.]+)?",
+    r"(?:\w+://[^/\s]*)?(?=[^\s?#]*/)(([^\s?#]+)\S*)(?:\s+HTTP/[\d.]+)?",
     re.I,
 )
-_IDENTIFIER = re.compile(r"\w[_.:/-]+\w|[a-z][A-Z]")
 _HASHED_NAME = re.compile(r".*_[0-9a-f]{6}")
 _NOT_LETTER = re.compile(r"[\W_]+")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|^:\w+$|^<.*>$")
@@ -34,6 +33,7 @@ _WHOLE = 3.0  # the gain for being exactly the operation's path
 
 class Address(NamedTuple):
     method: str
+    target: str  # with any query and fragment, which some specs count as part of a path
     segments: list[str]
 
 
@@ -47,14 +47,18 @@ def keys(entries: Sequence[Entry]) -> dict[str, Array]:
         return found + [0] * (_SEGMENTS_KEPT - len(found))
 
     segments = np.fromiter(chain.from_iterable(row(entry.path) for entry in entries), np.uint16)
-    names = [zlib.crc32(entry.name.replace("_", "").encode()) for entry in entries]
-    return {"names": np.array(names, np.uint32), "segments": segments.reshape(len(entries), -1)}
+    names = [_hash(entry.name.replace("_", "")) for entry in entries]
+    return {
+        "names": np.array(names, np.uint32),
+        "paths": np.array([_hash(entry.path) for entry in entries], np.uint32),
+        "segments": segments.reshape(len(entries), -1),
+    }
 
 
 def identifier(query: str) -> str:
-    """The query, if it looks like an operation's id."""
+    """The query, if it may be an operation's id."""
     text = query.strip("`'\" ").removesuffix("()")
-    return text if " " not in text and _IDENTIFIER.search(text) else ""
+    return "" if " " in text else text
 
 
 def by_id(text: str, api: Api, names: Array) -> list[int]:
@@ -63,7 +67,7 @@ def by_id(text: str, api: Api, names: Array) -> list[int]:
         return found
     bare = _squashed(text.removeprefix(f"{api.name}__"))
     spellings = {bare, bare.removeprefix(_squashed(api.config.prefix))}
-    hashes = [zlib.crc32(spelling.encode()) for spelling in spellings]
+    hashes = [_hash(spelling) for spelling in spellings]
     alike = np.flatnonzero((names == hashes[0]) | (names == hashes[-1])).tolist()
     return [at for at in alike if _squashed(api.entries[at].name) in spellings]
 
@@ -76,26 +80,30 @@ def likeness(text: str, entry: Entry) -> float:
 def address(query: str) -> Address | None:
     if not (found := _ADDRESS.fullmatch(query.strip("`'\" "))):
         return None
-    return Address((found[1] or "").upper(), [unquote(s) for s in _split(found[2])][:_LONGEST_PATH])
+    return Address(
+        (found[1] or "").upper(), found[2], [unquote(s) for s in _split(found[3])][:_LONGEST_PATH]
+    )
 
 
 def by_address(
-    asked: Address, api: Api, segments: Array, allowed: Array | None
+    asked: Address, api: Api, facts: Mapping[str, Array], allowed: Array | None
 ) -> dict[int, float]:
     """The operations with a path like it, and how well each fits."""
     is_asked = np.zeros(2**16, np.int8) - 1
     is_asked[[_segment_hash(segment) for segment in asked.segments]] = 2
     is_asked[0] = 0
-    overlap = is_asked.take(segments).sum(axis=1)
+    overlap = is_asked.take(facts["segments"]).sum(axis=1)
+    overlap[facts["paths"] == _hash(asked.target)] = 3 * _SEGMENTS_KEPT
     if allowed is not None:
         overlap[~allowed] = -2 * _SEGMENTS_KEPT
     base = {part for url in (*api.info.servers, api.config.base_url) for part in _split(url)}
     fits = {}
     for at in highest(overlap, _PATHS_COMPARED).tolist():
         entry = api.entries[at]
-        template = _split(entry.path.partition("#")[0].partition("?")[0])[-_LONGEST_PATH:]
+        template = _split(re.split("[?#]", entry.path)[0])[-_LONGEST_PATH:]
         if overlap[at] >= 0 and (fit := _fit(asked.segments, template, base)) > 0:
             is_meant = entry.method == (asked.method or "GET")
+            fit += entry.path == asked.target
             fits[at] = fit + is_meant * (0.3 if asked.method else 0.1)
     return fits
 
@@ -150,7 +158,11 @@ def _segment_hash(segment: str) -> int:
     """0 for what is no evidence: a placeholder or a version."""
     if not segment or segment[0] in "{:<" or _BASE.fullmatch(segment):
         return 0
-    return zlib.crc32(_plain(segment.partition("#")[0]).encode()) & 0xFFFF or 1
+    return _hash(_plain(re.split("[?#]", segment)[0])) & 0xFFFF or 1
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def _squashed(text: str) -> str:

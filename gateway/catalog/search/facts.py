@@ -117,8 +117,8 @@ def _is_list(schemas: Schemas, schema: Schema) -> bool:
     shape = schemas.shapes(schema)[0]
     if len(shape.properties) > _LARGEST_ENVELOPE or "id" in shape.properties:
         return False
-    inner = (schemas.shapes(part)[0].items for part in shape.properties.values())
-    return bool(shape.items) or any(schemas.shapes(items)[0].properties for items in inner if items)
+    inner = (schemas.merged(part).get("items") for part in shape.properties.values())
+    return bool(shape.items) or any("properties" in schemas.merged(items) for items in inner)
 
 
 def _family(operation: Operation, kind: str, path: list[str], shape: str) -> Hashable:

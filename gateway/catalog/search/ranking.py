@@ -31,7 +31,7 @@ _STEP, _REMAINDER = 0.7, 0.2
 # The share of a hit's chance that passes to its lookup, by what the query gives in place of an id.
 _NEEDS_LOOKUP = {"name": 0.35, "nothing": 0.06, "id": 0.01}
 _LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
-_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.004
+_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.006
 _CROWD = 6  # a family of this many is collapsed
 _WEAK_HITS, _NEAREST_TAGS = 3, 4
 # About one answerable query in a hundred falls below these.
@@ -145,7 +145,7 @@ class Ranking:
                 Place(view, position): fit
                 for view in views
                 for position, fit in exact.by_address(
-                    address, view.api, view.index.facts["segments"], view.allowed
+                    address, view.api, view.index.facts, view.allowed
                 ).items()
             }
             best = max(fits.values(), default=0)

@@ -20,6 +20,11 @@ Signals = dict[str, Array]
 _COMPARED = ("summary", "name", "path", "tail")  # word by word, and in both directions
 _SURE_LIKENESS = 0.8  # what an exact match is worth among the cosines of words
 _TINY = 1e-6
+_IN_FIELD = [f"words: in {field.name}" for field in FIELDS]
+_HEADINGS = sum(field.is_heading for field in FIELDS)  # they come first
+_TAIL = [field.name for field in FIELDS].index("tail")
+# Fields that the engine indexes say more than those that it does not.
+_PROMINENCE = np.array([[[1 if f.is_heading else 0.7 if f.repeats else 0.4]] for f in FIELDS], "f")
 
 
 class Meaning(NamedTuple):
@@ -43,54 +48,51 @@ class Comparison:
                 if match in numbers:
                     self._matches[numbers[match], column] = strength
         self._numbers = {f.name: index.table.numbers(f.name, positions) for f in FIELDS}
-        self._rarities = {name: index.rarities.take(self._numbers[name]) for name in _COMPARED}
+        # The compared fields one after another, and a matrix that sums each one's rows.
+        compared = [self._numbers[name] for name in _COMPARED]
+        self._compared = np.concatenate(compared).astype(np.intp)
+        self._by_field = _summing(tuple(map(len, compared)))
+        self._rarities = index.rarities.take(self._compared)
+        self._totals = self._by_field @ self._rarities
 
     def words(self) -> Signals:
         weights, matches, numbers = self._weights, self._matches, self._numbers
-        found = {name: matches.take(terms, axis=0).max(axis=0) for name, terms in numbers.items()}
-        signals = {f"words: in {name}": strength @ weights for name, strength in found.items()}
-        heading = np.maximum.reduce([found[field.name] for field in FIELDS if field.is_heading])
-        anywhere = np.maximum.reduce(list(found.values()))
-        nearby = np.maximum(found["description"], found["inputs"])
-        graded = np.maximum(heading, np.maximum(0.7 * nearby, 0.4 * anywhere))
-        nouns = weights * np.array([not term.is_verb for term in self._query.terms])
+        # By field, operation and query term. One array, since numpy's cost here is by the call.
+        found = np.array([matches.take(terms, axis=0).max(axis=0) for terms in numbers.values()])
+        heading, anywhere = found[:_HEADINGS].max(axis=0), found.max(axis=0)
+        graded = (found * _PROMINENCE).max(axis=0)
+        nouns = weights * [not term.is_verb for term in self._query.terms]
         first_word = matches.take(numbers["summary"][0], axis=0)
-        signals |= {
+        signals = dict(zip(_IN_FIELD, found @ weights, strict=True)) | {
             "words: in a heading": heading @ weights,
             "words: anywhere": anywhere @ weights,
             "words: by prominence": graded @ weights,
-            "words: nouns in a heading": heading @ nouns / (nouns.sum() + _TINY),
+            "words: nouns in a heading": heading @ (nouns / (nouns.sum() + _TINY)),
             "words: summary's verb": first_word.max(axis=1),
             "words: same first word": first_word[:, 0],
-            "words: last in the tail": found["tail"][:, -1],
+            "words: last in the tail": found[_TAIL, :, -1],
         }
-        is_asked = _row_maxima(matches)
-        for name, rarities in self._rarities.items():
-            asked, total = (
-                (is_asked.take(numbers[name]) * rarities).sum(axis=0),
-                rarities.sum(axis=0),
-            )
-            signals[f"words: share of {name} asked for"] = asked / (total + _TINY)
-            signals[f"words: rest of {name}"] = np.log1p(np.maximum(total - asked, 0))
+        asked = self._asked(matches)
+        shares, rests = asked / (self._totals + _TINY), np.log1p(np.abs(self._totals - asked))
+        for name, share, rest in zip(_COMPARED, shares, rests, strict=True):
+            signals[f"words: share of {name} asked for"] = share
+            signals[f"words: rest of {name}"] = rest
         return signals
 
     def meaning(self, meaning: Meaning, vectors: Array) -> Signals:
         """The same comparisons of words, where near meanings count too."""
         is_used = np.zeros(self._index.vocabulary.prominent, bool)
-        for name in _COMPARED:
-            is_used[self._numbers[name]] = True
+        is_used[self._compared] = True
         used = np.flatnonzero(is_used[1:]) + 1
         likeness = self._matches[: len(is_used)] * np.float32(_SURE_LIKENESS)
         likeness[used] = np.maximum(likeness[used], similarities(vectors[used], meaning.terms))
-        is_asked = _row_maxima(likeness)
-        signals, found = {}, []
-        for name, rarities in self._rarities.items():
-            numbers = self._numbers[name]
-            found.append(likeness.take(numbers, axis=0).max(axis=0))
-            signals[f"meaning: in {name}"] = found[-1] @ self._weights
-            asked = (is_asked.take(numbers) * rarities).sum(axis=0)
-            signals[f"meaning: share of {name} asked for"] = asked / (rarities.sum(axis=0) + _TINY)
-        return signals | {"meaning: in a heading": np.maximum.reduce(found) @ self._weights}
+        found = np.array([likeness.take(self._numbers[n], axis=0).max(axis=0) for n in _COMPARED])
+        shares = self._asked(likeness) / (self._totals + _TINY)
+        signals = {"meaning: in a heading": found.max(axis=0) @ self._weights}
+        for name, strength, share in zip(_COMPARED, found @ self._weights, shares, strict=True):
+            signals[f"meaning: in {name}"] = strength
+            signals[f"meaning: share of {name} asked for"] = share
+        return signals
 
     def intent(self) -> Signals:
         query = self._query
@@ -113,6 +115,17 @@ class Comparison:
         columns = self._index.facts["place"].take(self._positions, axis=0).astype(np.float32).T
         return {f"place: {name}": column for name, column in zip(PLACE, columns, strict=True)}
 
+    def _asked(self, matches: Array) -> Array:
+        """By compared field and operation: the rarity of those of its terms that were asked for."""
+        is_asked = matches.T.copy().max(axis=0)  # numpy is slow along many short rows
+        sums: Array = self._by_field @ (is_asked.take(self._compared) * self._rarities)
+        return sums
+
+
+@cache
+def _summing(widths: tuple[int, ...]) -> Array:
+    return np.eye(len(widths), dtype=np.float32).repeat(widths, axis=1)
+
 
 @cache
 def _intent_table(
@@ -132,8 +145,3 @@ def _intent_table(
         **{f"is {kind}": flag for kind, flag in flags.items()},
     }
     return [f"intent: {name}" for name in rows], np.array(list(rows.values()), np.float32)
-
-
-def _row_maxima(values: Array) -> Array:
-    maxima: Array = values.T.copy().max(axis=0)  # numpy is slow along many short rows
-    return maxima
