@@ -1,38 +1,30 @@
 """`Gateway` joins the catalog, the call path and results. It knows nothing of MCP."""
 
 import os
-from collections.abc import Callable, Coroutine
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from msgspec.structs import replace
-
 from gateway import log, settings
 from gateway.catalog import review
+from gateway.catalog.api import Api
 from gateway.catalog.catalog import Catalog
-from gateway.clients import Clients
 from gateway.config import Config
-from gateway.errors import ArgumentError, ConfigError, OpdexError, PolicyError
-from gateway.loader import Loader
+from gateway.errors import ArgumentError, ConfigError, PolicyError
 from gateway.model.caller import ANYONE, Answer, Ask, Caller
 from gateway.model.journal import Journal
-from gateway.model.media import essence
 from gateway.model.operation import Effect
-from gateway.model.request import Response
-from gateway.model.result import Result
 from gateway.model.store import Store
 from gateway.secrets import Secrets
+from gateway.service.clients import Clients
+from gateway.service.loader import Loader
 from gateway.state.memory import MemoryStore
 from gateway.text import listings
 from gateway.usage.recorder import Recorder
 
 if TYPE_CHECKING:  # these are imported on first use: `opdex describe` needs none of them
-    from gateway.invoker import Invoker
-    from gateway.results.presenter import Presenter
-    from gateway.results.select import Selection
-    from gateway.runs import Run
-    from gateway.sandbox import Sandbox
+    from gateway.calls.upstream import Upstream
+    from gateway.service.calling import Calling
 
 HITS = 8
 _MOST_HITS = 50
@@ -58,7 +50,7 @@ class Gateway:
         self.usage = Recorder(config.usage, state)
         self.clients = Clients(config, self.sources, self.store, self.secrets)
         log.hide(self.clients.keys)
-        self.file_root = _file_root(config.file_root)
+        self._file_root = _file_root(config.file_root)
         _check_expressions(self.sources)
 
     async def __aenter__(self) -> Self:
@@ -126,39 +118,13 @@ class Gateway:
         journal: Journal | None = None,
     ) -> Answer:
         """`ask` gets the person's consent. Without it, a call that needs consent is refused."""
-        from gateway.composites import plan_of
-        from gateway.invoker import Order
-        from gateway.results.presenter import parse_select
-        from gateway.text.results import result_answer
+        from gateway.service.invoker import Order
 
-        self._require_calling()
-        api, position = self.catalog.find(name, caller)
-        if reads_only and api.effect(position) is not Effect.READ:
-            raise PolicyError(
-                f"{api.tool_name(position)} changes data, so call it with invoke_operation."
-            )
-        if plan := plan_of(api, position):
-            self.usage.used(caller.name, api.tool_name(position))
-            if plan.tool.steps:
-                run = self._run(caller, ask, journal, dry_run)
-                return await self._finished(
-                    run, parse_select(select), caller, [], lambda: plan.perform(arguments, run.data)
-                )
-            name, arguments = plan.as_one_call(arguments)
-            select = " | ".join(filter(None, (plan.tool.select, select)))
-            pages = max(pages, plan.tool.pages)
-            api, position = self.catalog.find(name, caller)
-        transform = None if select else api.transforms.get(position)
-        selection = parse_select(select or transform)
-        order = Order(api, position, arguments, caller, pages, ask)
-        if dry_run:
-            request = self.invoker.preview(order)
-            return Answer(f"Dry run; nothing was sent.\n{request}", {"request": request})
-        result = self._saved(await self.invoker.run(order))
-        precious = order.effect is not Effect.READ or pages > 1 or bool(transform)
-        shown = await self.presenter.present(result, selection, caller.name, precious=precious)
-        self.usage.shown(caller.name, order.name, len(shown.fitted.text))
-        return result_answer(shown)
+        calling, catalog = self._calling, self.catalog
+        order = Order(*catalog.find(name, caller), arguments, caller, pages, ask)
+        if reads_only and order.effect is not Effect.READ:
+            raise PolicyError(f"{order.name} changes data, so call it with invoke_operation.")
+        return await calling.call(catalog, order, select, dry_run, journal)
 
     async def run_script(
         self,
@@ -170,100 +136,36 @@ class Gateway:
         journal: Journal | None = None,
     ) -> Answer:
         """`journal` is that of an earlier attempt, which ended in `ConsentNeeded`."""
-        self._require_calling()
-        run = self._run(caller, ask, journal, dry_run)
-        printed: list[str] = []
-
-        async def work() -> Any:
-            value = await self._sandbox.run(code, run.call, run.journal, printed)
-            return (
-                {"printed": "".join(printed), "value": value}
-                if printed and value is not None
-                else value
-            )
-
-        return await self._finished(run, None, caller, printed, work)
+        return await self._calling.run_script(self.catalog, code, caller, ask, dry_run, journal)
 
     async def read_result(
         self, handle: str, *, select: str | None = None, offset: int = 0, caller: Caller = ANYONE
     ) -> Answer:
-        from gateway.results.presenter import parse_select
-        from gateway.text.results import result_answer
+        return await self._calling.read_result(handle, select, offset, caller)
 
-        if offset < 0:
-            raise ArgumentError("offset cannot be negative.")
-        handle = handle.strip().removeprefix("handle=")
-        return result_answer(
-            await self.presenter.recall(handle, parse_select(select), offset, caller.name)
-        )
+    def upstream(self, api: Api) -> "Upstream":
+        """An API's servers and login, for checking them without a call."""
+        return self._calling.invoker.upstream(api, ANYONE)
 
     async def close(self) -> None:
         if self.loader.current:
             self.loader.current.close()
-        if "invoker" in vars(self):
-            await self.invoker.close()
-        if "_sandbox" in vars(self):
-            await self._sandbox.close()
+        if "_calling" in vars(self):
+            await self._calling.close()
         await self.store.close()
         self.usage.close()
 
     @cached_property
-    def invoker(self) -> "Invoker":
-        from gateway.invoker import Invoker
-
-        return Invoker(self.secrets, self.file_root, self.clients, self.usage)
-
-    @cached_property
-    def presenter(self) -> "Presenter":
-        from gateway.results.presenter import Presenter
-
-        return Presenter(self.store, self.config.response)
-
-    @cached_property
-    def _sandbox(self) -> "Sandbox":
-        from gateway.sandbox import Sandbox
-
-        return Sandbox()
-
-    def _require_calling(self) -> None:
+    def _calling(self) -> "Calling":
         if self.is_docs_only:
             raise PolicyError("This gateway only documents; to call, start it with --no-docs-only.")
+        from gateway.results.presenter import Presenter
+        from gateway.service.calling import Calling
+        from gateway.service.invoker import Invoker
 
-    def _run(
-        self, caller: Caller, ask: Ask | None, journal: Journal | None, dry_run: bool
-    ) -> "Run":
-        from gateway.runs import Run
-
-        return Run(self.catalog, self.invoker, caller, ask, journal or Journal(), dry_run=dry_run)
-
-    async def _finished(
-        self,
-        run: "Run",
-        selection: "Selection | None",
-        caller: Caller,
-        printed: list[str],
-        work: Callable[[], Coroutine[Any, Any, Any]],
-    ) -> Answer:
-        """A run's answer, which says what it wrote whether or not it succeeded."""
-        from gateway.text.results import result_answer
-
-        try:
-            value, failure = await run.drive(work()), ""
-        except OpdexError as error:
-            value, failure = None, self.secrets.mask(str(error))
-        output = "".join(printed).rstrip()
-        is_text = value is None and bool(output or failure)
-        response = Response(
-            status=0,
-            reason=failure or ("Dry run" if run.dry_run else "Done"),
-            kind="text" if is_text else "json",
-            data=output if is_text else value,
-            failed=bool(failure),
-            notes=(f"{run.calls} call{'s' * (run.calls != 1)}", *run.report()),
-        )
-        return result_answer(
-            await self.presenter.present(Result(response), selection, caller.name, precious=True)
-        )
+        invoker = Invoker(self.secrets, self._file_root, self.clients, self.usage)
+        presenter = Presenter(self.store, self.config.response)
+        return Calling(invoker, presenter, self.usage, self.secrets, self._file_root)
 
     def _unavailable(self, caller: Caller) -> list[str]:
         failures = self.catalog.failures.items()
@@ -271,20 +173,6 @@ class Gateway:
             f"({name} is unavailable: {error})" for name, error in failures if caller.may_use(name)
         )
         return [self.secrets.mask(line) for line in lines]
-
-    def _saved(self, result: Result) -> Result:
-        """Binary content also goes to a file, where there is a folder for that."""
-        from gateway.calls.files import save
-
-        response = result.response
-        if response.kind != "binary" or self.file_root is None:
-            return result
-        try:
-            kind = essence(response.headers.get("content-type", ""))
-            note = f"saved as {save(self.file_root, response.data, kind)}"
-        except OSError as error:
-            note = f"not saved: {error.strerror}"
-        return replace(result, response=response.noting(note))
 
 
 def _store(url: str) -> Store:
@@ -306,7 +194,7 @@ def _check_expressions(sources: list[settings.Source]) -> None:
         schemes = source.config.paging.items()
         paging = [(name, text) for name, p in schemes for text in (p.next, p.more, p.total) if text]
         for pattern, expression in (*source.config.transforms.items(), *paging):
-            from gateway.results.presenter import parse_select
+            from gateway.results.select import parse_select
 
             try:
                 parse_select(expression)

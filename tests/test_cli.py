@@ -9,6 +9,8 @@ import pytest
 
 import gateway
 from gateway import create_server
+from gateway.demo.spec import document
+from gateway.tokens import count_tokens
 from gateway.version import VERSION
 from tests.support.clients import Session, over_stdio, run_cli
 from tests.support.specs import ITEMS, body, op, spec
@@ -133,9 +135,9 @@ async def test_a_config_file_of_mcp_openapi_yields_to_flags(write, api, monkeypa
 
 
 def test_the_library(write):
-    document = ITEMS | {"servers": [{"url": "https://api.example.com"}]}
+    served = ITEMS | {"servers": [{"url": "https://api.example.com"}]}
     made = create_server(
-        spec=write(document), prefix="shop", auth={"type": "bearer", "token": "t"}, max_retries=0
+        spec=write(served), prefix="shop", auth={"type": "bearer", "token": "t"}, max_retries=0
     )
     assert (made.spec.title, made.spec.version, made.spec.servers) == (
         "Test",
@@ -177,3 +179,16 @@ def test_json_on_the_command_line_stays_json_where_no_schema_says(write, api):
         json.loads(run_cli("call", "nope", "--json", "-s", free).stdout)["error"]["code"]
         == "not_found"
     )
+
+
+def test_the_budget_agrees_with_what_a_client_is_sent(write):
+    location = write(document())
+    figures = json.loads(run_cli("budget", "-s", location, "--json", "--no-semantic").stdout)
+    for key, discovery in (("discovery_up_front", True), ("one_tool_per_operation", False)):
+        tools = create_server(location, dynamic_discovery=discovery).tools
+        sent = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
+        assert figures[key] == pytest.approx(
+            count_tokens(json.dumps(sent, separators=(",", ":"))), rel=0.03
+        )
+    assert 0 < figures["details"] < figures["round"] < figures["discovery_up_front"]
+    assert "Discovery, up front" in run_cli("budget", "-s", location, "--no-semantic").stdout

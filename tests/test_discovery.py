@@ -213,3 +213,20 @@ async def test_a_load_failure_reaches_the_model_and_is_retried(api):
         api.always(ITEMS)
         assert "list_items" in (await session.search("list items")).text
     assert failed.is_error and "answered 404" in failed.text
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        obj(size="integer"),
+        {"type": "object"},
+        {"type": "object", "additionalProperties": {"type": "integer"}},
+    ],
+)
+async def test_the_example_for_a_required_object_in_a_query_is_a_valid_call(connect, api, schema):
+    operation = op("probe", param("options", required=True) | {"schema": schema})
+    async with connect(spec({"/x": {"get": operation}})) as session:
+        await session.read(
+            "probe", (await session.details("probe")).text.rpartition("arguments=")[2]
+        )
+    assert len(api.seen[0].query) == 1

@@ -89,7 +89,14 @@ async def test_an_echoed_secret_appears_nowhere(connect, api, tmp_path, capsys, 
         backwards = await session.invoke("create_item", select="reverse(to_string(@))")
         stored = await session.tool("read_result", handle=backwards.handle or "none")
         gateway = session.gateway
-        reprs = repr([gateway.config, gateway.sources, gateway.secrets, vars(gateway.invoker)])
+        reprs = repr(
+            [
+                gateway.config,
+                gateway.sources,
+                gateway.secrets,
+                vars(gateway.upstream(*gateway.catalog.apis.values())),
+            ]
+        )
     cached = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     seen = [
         whole.text,

@@ -11,14 +11,13 @@ from mcp.server import CacheHint, Server
 from mcp.server.context import ServerRequestContext
 
 from gateway import log
-from gateway.consent import Attempt, ConsentNeeded
 from gateway.core import Gateway
 from gateway.errors import OpdexError, StateError
 from gateway.fronts.elicitation import input_required, way_to_ask
 from gateway.fronts.runtime import Runtime
 from gateway.fronts.toolbox import Toolbox
 from gateway.model.caller import ANYONE, Answer, Caller
-from gateway.model.operation import Effect
+from gateway.service.consent import Attempt, ConsentNeeded
 from gateway.text.tools import Tool
 from gateway.version import VERSION
 
@@ -113,20 +112,7 @@ def caller_of(request: Any) -> Caller:
 
 
 def mcp_tool(tool: Tool) -> types.Tool:
-    # Only what differs from the protocol's defaults is said: it all costs tokens.
-    hints: dict[str, Any] = {"read_only_hint": tool.effect is Effect.READ}
-    if tool.effect is not Effect.READ:
-        hints["destructive_hint"] = tool.effect is Effect.DESTRUCTIVE
-    if tool.is_idempotent:
-        hints["idempotent_hint"] = True
-    if tool.is_local:
-        hints["open_world_hint"] = False
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=tool.input_schema,
-        annotations=types.ToolAnnotations(**hints),
-    )
+    return types.Tool.model_validate(tool.listed())
 
 
 def mcp_result(answer: Answer) -> types.CallToolResult:

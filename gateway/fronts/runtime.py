@@ -75,7 +75,7 @@ class Runtime:
         _warm(catalog)
         for warning in gateway.warnings():
             log.warning(warning)
-        import_module("gateway.invoker")  # so that the first call does not wait for it
+        import_module("gateway.service.calling")  # so that the first call does not wait for it
         while (seconds := gateway.config.refresh) and not self._stopped.wait(
             min(seconds, _RETRY_SECONDS) if gateway.catalog.failures else seconds
         ):

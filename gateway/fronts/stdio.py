@@ -1,13 +1,56 @@
 """Serves MCP over standard input and output."""
 
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
 from mcp.server.stdio import stdio_server
 
 from gateway.fronts.mcp_server import McpFront
 
 
+class _Wire:
+    """The client's pipes, as the SDK reads and writes them.
+
+    Its own wrappers pass each line, write and flush through a thread pool, which costs more than
+    the rest of a call. Here one thread only reads, so a write can never deadlock with the client's.
+    """
+
+    def __init__(self) -> None:
+        self._in = os.fdopen(os.dup(0), "rb", closefd=False)
+        self._out = os.fdopen(os.dup(1), "wb", closefd=False)
+        os.dup2(2, 1)  # a stray print, even by native code or a child, now misses the protocol
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+
+        def read() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                with suppress(OSError):
+                    for line in self._in:
+                        loop.call_soon_threadsafe(lines.put_nowait, line)
+                loop.call_soon_threadsafe(lines.put_nowait, b"")
+
+        threading.Thread(target=read, daemon=True).start()
+        while line := await lines.get():
+            yield line.decode(errors="replace")
+
+    async def write(self, text: str) -> None:
+        with suppress(OSError):  # the client has gone, and the end of its input will follow
+            self._out.write(text.encode())
+            self._out.flush()
+
+    async def flush(self) -> None:
+        """`write` already has."""
+
+
 async def serve_stdio(front: McpFront) -> None:
+    wire: Any = _Wire()
     try:
-        async with stdio_server() as (read, write):
+        async with stdio_server(wire, wire) as (read, write):
             await front.server.run(read, write, front.server.create_initialization_options())
     finally:
         await front.close()

@@ -140,7 +140,7 @@ class Toolbox:
 
 
 def _documentation(name: str, options: dict[str, Any], catalog: Catalog, caller: Caller) -> Answer:
-    from gateway import reference
+    from gateway.service import reference
 
     source = options.get("sourceName") or options.get("toolkit_code")
     data: Any

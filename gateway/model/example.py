@@ -72,7 +72,13 @@ class _Sampler:
 
     def for_parameter(self, argument: Argument) -> Any:
         value = self.value(argument.schema)
-        return {"key": "..."} if value == {} and self._is_open(argument.schema) else value
+        if value != {}:
+            return value
+        # An empty object would put nothing in the request.
+        shape = _simplest(list(self._schemas.shapes(argument.schema)))
+        other = shape.extra if isinstance(shape.extra, dict) else {}
+        name, part = next(iter(shape.properties.items()), ("key", other))
+        return {name: self.value(part)}
 
     def value(self, schema: Schema, within: tuple[Shape, ...] = ()) -> Any:
         shapes = [s for s in self._schemas.shapes(schema) if not any(s is w for w in within)]
@@ -101,9 +107,6 @@ class _Sampler:
             for name, part in parts.items()
             if not self._schemas.is_read_only(part)
         }
-
-    def _is_open(self, schema: Schema) -> bool:
-        return any(shape.is_open and not shape.extra for shape in self._schemas.shapes(schema))
 
 
 def _text(shape: Shape) -> str:

@@ -1,6 +1,6 @@
 """What a script has done so far, so that running it again repeats none of it."""
 
-import os
+import random
 import time
 
 from msgspec import Struct, field
@@ -22,7 +22,7 @@ class Write(Struct, frozen=True):
 class Journal(Struct):
     # A script's clock and random numbers come from these, so that it takes the same course again.
     started: float = field(default_factory=time.time)
-    seed: int = field(default_factory=lambda: int.from_bytes(os.urandom(7)))
+    seed: int = field(default_factory=lambda: random.getrandbits(56))
     outcomes: dict[str, list[Outcome]] = {}  # by call, in the order of equal calls
     writes: list[Write] = []
     rounds: int = 0  # of confirmation

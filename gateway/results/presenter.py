@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,21 +15,10 @@ from gateway.model import media as media_types
 from gateway.model.result import Fitted, Result, Shown
 from gateway.model.store import Store
 from gateway.results.fit import fit_json, fit_text
-
-if TYPE_CHECKING:
-    from gateway.results.select import Selection
+from gateway.results.select import Selection
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LARGEST_IMAGE = 3 * limits.MB  # as base64, about the most that models accept
-
-
-def parse_select(expression: str | None) -> "Selection | None":
-    """Raises ArgumentError, so a bad one can be refused before anything is sent."""
-    if not expression or expression.isspace():
-        return None
-    from gateway.results.select import selection  # most calls need no JMESPath
-
-    return selection(expression)
 
 
 class Presenter:
@@ -38,7 +27,7 @@ class Presenter:
         self._budget = budget
 
     async def present(
-        self, result: Result, selection: "Selection | None", owner: str, *, precious: bool
+        self, result: Result, selection: Selection | None, owner: str, *, precious: bool
     ) -> Shown:
         """`precious`: it is costly or impossible to fetch again, so a `select` keeps it too."""
         shown = self._shown(result, None if result.response.failed else selection, 0)
@@ -62,7 +51,7 @@ class Presenter:
         return replace(shown, handle=handle)
 
     async def recall(
-        self, handle: str, selection: "Selection | None", offset: int, owner: str
+        self, handle: str, selection: Selection | None, offset: int, owner: str
     ) -> Shown:
         if (packed := await self._store.get(_key(owner, handle))) is None:
             raise NotFoundError(
@@ -75,7 +64,7 @@ class Presenter:
             return Shown(result, text, fit_text(text, self._budget, offset), ("as base64",), handle)
         return replace(self._shown(result, selection, offset), handle=handle)
 
-    def _shown(self, result: Result, selection: "Selection | None", offset: int) -> Shown:
+    def _shown(self, result: Result, selection: Selection | None, offset: int) -> Shown:
         response = result.response
         ignored = ("select ignored: the body is not JSON",) * bool(selection)
         if response.kind == "empty":

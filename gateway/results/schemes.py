@@ -13,6 +13,7 @@ from gateway.model.signature import Signature
 from gateway.model.urls import origin
 from gateway.results import signals as names
 from gateway.results.rows import Path, main_list, value_at
+from gateway.results.select import selection
 from gateway.results.signals import Signals, integer, plain
 from gateway.secrets import MASK
 
@@ -119,8 +120,6 @@ class _Reading:
         )
 
     def _configured(self, custom: Paging, stated: bool | None) -> tuple[bool | None, Step]:
-        from gateway.results.select import selection
-
         def found(expression: str) -> Any:
             return selection(expression).apply(self._response.data) if expression else None
 

@@ -102,6 +102,11 @@ class Selection:
 selection = lru_cache(maxsize=256)(Selection)
 
 
+def parse_select(expression: str | None) -> Selection | None:
+    """Raises ArgumentError, so that a bad one can be refused before anything is sent."""
+    return selection(expression) if expression and not expression.isspace() else None
+
+
 def outline(data: Any) -> str:
     """The paths that do exist, nearest the top first."""
     paths: dict[str, list[str]] = {}

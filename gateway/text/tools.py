@@ -26,6 +26,20 @@ class Tool(Struct, frozen=True):
     is_local: bool = False  # it reaches no API
     is_idempotent: bool = False
 
+    def listed(self) -> dict[str, Any]:
+        """As MCP lists it. Hints that say nothing are left out, as they cost tokens."""
+        hints = {"readOnlyHint": self.effect is Effect.READ}
+        if self.effect is not Effect.READ:
+            hints["destructiveHint"] = self.effect is Effect.DESTRUCTIVE
+        hints |= {"idempotentHint": True} if self.is_idempotent else {}
+        hints |= {"openWorldHint": False} if self.is_local else {}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": self.input_schema,
+            "annotations": hints,
+        }
+
 
 def _schema(required: str | None, **properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties} | (

@@ -20,6 +20,7 @@ _COMMANDS = {
     "describe": "browse",
     "index": "browse",
     "call": "call",
+    "budget": "budget",
     "docs": "docs",
     "demo": "demo",
     "doctor": "doctor",

@@ -15,7 +15,7 @@ from gateway.errors import OpdexError
 from gateway.folders import cache_dir, data_dir
 from gateway.fronts.cli.options import config_from, shared_options
 from gateway.fronts.cli.output import finish, json_option
-from gateway.model.caller import ANYONE, Answer
+from gateway.model.caller import Answer
 from gateway.model.urls import shown
 
 Finding = tuple[str, str, str]  # ok, note or FAIL; what was checked; the outcome or the remedy
@@ -81,11 +81,11 @@ def _tried(
 
 
 def _server(gateway: Gateway, api: Api) -> tuple[str, str]:
-    return "ok", shown(asyncio.run(gateway.invoker.upstream(api, ANYONE).checked_server()))
+    return "ok", shown(asyncio.run(gateway.upstream(api).checked_server()))
 
 
 def _credentials(gateway: Gateway, api: Api) -> tuple[str, str]:
-    upstream = gateway.invoker.upstream(api, ANYONE)
+    upstream = gateway.upstream(api)
     if upstream.auth is None:
         if api.info.schemes and not (api.config.headers or api.config.client_cert):
             return "note", upstream.wanted(())

@@ -29,9 +29,7 @@ def login(
     gateway = Gateway(config_from(flags))
     caller = gateway.catalog.narrowed(ANYONE, api)
     upstreams = [
-        gateway.invoker.upstream(api, caller)
-        for api in gateway.catalog.sourced.values()
-        if api.is_open_to(caller)
+        gateway.upstream(api) for api in gateway.catalog.sourced.values() if api.is_open_to(caller)
     ]
     upstreams = [u for u in upstreams if u.auth and u.auth.type == "oauth2"]
     if len(upstreams) != 1:

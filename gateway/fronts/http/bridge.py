@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from gateway.errors import ArgumentError, OpdexError
 from gateway.fronts.http.replies import body_of, described, json_reply, object_in
-from gateway.fronts.mcp_server import McpFront, caller_of, mcp_result, mcp_tool
+from gateway.fronts.mcp_server import McpFront, caller_of, mcp_result
 from gateway.model.caller import Answer, Caller
 from gateway.model.journal import Journal
 from gateway.text.tools import BUILT_IN_TOOLS
@@ -156,7 +156,7 @@ class Bridge:
         tools = self._front.toolbox.operation_tools(members[int(cursor) : end])
         tools += BUILT_IN_TOOLS if self._gateway.config.toolkits and end >= len(members) else []
         more = {"nextCursor": str(end)} if end < len(members) else {}
-        return {"tools": [_plain(mcp_tool(tool)) for tool in tools], **more}
+        return {"tools": [tool.listed() for tool in tools], **more}
 
     async def _call(self, name: Any, arguments: Any, caller: Caller) -> Answer:
         if not isinstance(name, str) or not isinstance(arguments, dict | None):

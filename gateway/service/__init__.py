@@ -1,0 +1,1 @@
+"""The parts of `Gateway` that join the catalog, the call path, results and text."""
