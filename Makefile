@@ -3,9 +3,10 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 SERVERS := .tools/servers
 NODE := .tools/node
+PARTS := compare sizes speed
 WITH_TOOLS := PATH="$(CURDIR)/$(SERVERS)/bin:$(CURDIR)/$(NODE)/node_modules/.bin:$$PATH"
 
-.PHONY: demo test test-live lint format constraints
+.PHONY: demo test test-live bench bench-load lint format constraints
 
 demo: $(INSTALLED)
 	$(BIN)/opdex demo
@@ -16,6 +17,13 @@ test: $(INSTALLED)
 test-live: $(INSTALLED) $(NODE)/installed
 	command -v chromium || (apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core)
 	$(WITH_TOOLS) $(BIN)/pytest -q -m live -n 2 --dist loadfile
+
+# docs/benchmarks.md lists the parts, and the BENCH_* variables that name existing specs and peers.
+bench: $(INSTALLED)
+	for part in $(PARTS); do $(BIN)/python -m benchmarks.$$part $(ARGS) || exit; done
+
+bench-load: $(INSTALLED)
+	$(BIN)/python -m benchmarks.load $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

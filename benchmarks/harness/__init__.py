@@ -1,0 +1,1 @@
+"""What the benchmarks share: inputs, peers, clients and reports. See docs/benchmarks.md."""
