@@ -16,7 +16,7 @@ services:
     depends_on: [redis]
   redis:
     image: valkey/valkey:8-alpine
-    command: [valkey-server, --maxmemory, 1gb, --maxmemory-policy, volatile-ttl]
+    command: [valkey-server, --maxmemory, 1gb, --maxmemory-policy, volatile-lru]
     volumes: ["state:/data"]
 volumes:
   data:

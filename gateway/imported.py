@@ -84,6 +84,8 @@ def toolkit_settings(path: Path) -> tuple[str, Settings]:
     if isinstance(auth, dict):
         auth = {_AUTH_KEYS.get(key, key): value for key, value in auth.items()}
         auth["type"] = _AUTH_TYPES.get(str(auth.get("type")), auth.get("type"))
+        if os.path.isfile(beside := path.parent / str(auth.get("private_key"))):
+            auth["private_key"] = str(beside)
         auth = None if auth["type"] == "none" or auth == {"type": None} else auth
     # As `server`, its base URL leaves tools with a full URL alone; --base-url replaces both.
     settings = {

@@ -12,6 +12,7 @@ ARGUMENT_BYTES = 16 * MB
 ARGUMENT_DEPTH = 64
 FILE_BYTES = 100 * MB
 CALLS_AT_ONCE = 512
+CALLS_AT_ONCE_A_CLIENT = 256  # where there are several
 
 TIMEOUT_MS = 30_000  # unless --timeout says otherwise
 RETRIES = 3  # unless --max-retries says otherwise

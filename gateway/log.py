@@ -20,6 +20,18 @@ def configure(level: str, format: str) -> None:
     _logger.cache_clear()
 
 
+def adopt_library_logs() -> None:
+    """Sends the warnings of the SDK and the web server through our format and masking."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            level = "error" if record.levelno >= logging.ERROR else "warning"
+            _write(level, record.getMessage(), {"exc_info": record.exc_info or False})
+
+    logging.getLogger().addHandler(Handler(logging.WARNING))
+
+
 def hide(secrets: Secrets) -> None:
     _secrets.add(secrets)
 

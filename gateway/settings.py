@@ -48,6 +48,10 @@ _FREE_FORM_KEYS = ("headers", "specHeaders", "serverVariables")
 _OF_ONE_API = ("auth", "headers", "spec_headers", "base_url", "server", "client_cert")
 
 
+class UnsetError(ConfigError):
+    pass
+
+
 class Source(msgspec.Struct, frozen=True):
     """One API's settings, complete and with the environment filled in."""
 
@@ -135,14 +139,14 @@ def sources(config: Config) -> list[Source]:
     for label, settings in imported.listed_sources().items():
         add(label, settings)
     for path in imported.toolkit_files(config.toolkits) if config.toolkits else ():
+        code = path.stem
         try:
-            add(*imported.toolkit_settings(path))
+            code, settings = imported.toolkit_settings(path)
+            add(code, settings)
         except OpdexError as error:
-            name = source_name(str(path), {n: own for n, own in named.items() if own.spec})
-            named[name], broken[name] = (
-                ApiConfig(spec=str(path), type="toolkit"),
-                f"{path.name}: {error}",
-            )
+            name = source_name(code, {n: own for n, own in named.items() if own.spec})
+            named[name] = ApiConfig(spec=str(path), type="toolkit")
+            broken[name] = f"{path.name}: {error}"
     if not named:
         raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
     if len(named) > 1 and (shared := [key for key in _OF_ONE_API if key in config.given()]):
@@ -152,12 +156,13 @@ def sources(config: Config) -> list[Source]:
         )
     found = []
     for name, own in named.items():
+        inherited = _inherit(own, config)
         try:
-            source = _source(name, _inherit(own, config))
-        except ConfigError as error:
-            if own.type != "toolkit":  # one toolkit's mistake must not stop the others
+            source = _source(name, inherited)
+        except UnsetError as error:
+            if len(named) == 1:
                 raise
-            source = Source(name, ApiConfig(spec=own.spec, type=own.type), error=str(error))
+            source = Source(name, inherited, error=str(error))  # the others still serve
         found.append(
             replace(source, label=labels.get(name, ""), error=broken.get(name, source.error))
         )
@@ -188,9 +193,14 @@ def expand(text: str, where: str) -> str:
     def value(match: re.Match[str]) -> str:
         name = match[1] or match[2]
         if name and not os.environ.get(name):
-            raise ConfigError(
-                f"The environment variable {name}, used in {where}, is not set. "
-                "Set it, or write $$ for a plain dollar sign."
+            # In the middle of a password, the name is a piece of the secret.
+            is_piece = (
+                not name.isupper() and text[: match.start()][-1:].isalnum() and "auth" in where
+            )
+            variable = "An environment variable" if is_piece else f"The environment variable {name}"
+            raise UnsetError(
+                f"{variable}, "
+                f"used in {where}, is not set. Set it, or write $$ for a plain dollar sign."
             )
         return os.environ[name] if name else "$"
 
@@ -270,6 +280,8 @@ def _source(name: str, given: ApiConfig) -> Source:
 
 
 def _inherit(own: ApiConfig, top: Config) -> ApiConfig:
+    if own.include and top.include:
+        raise ConfigError("Give `include` at the top level or under `apis`, not in both.")
     values = {}
     for key in ApiConfig.__struct_fields__:
         mine, shared = getattr(own, key), getattr(top, key)

@@ -129,3 +129,22 @@ async def test_a_tool_is_hidden_with_any_of_its_steps(connect, api):
 def test_tools_are_checked_at_start_up(write, tool, message):
     with pytest.raises(OpdexError, match=f"In the config's tool mine: .*{message}"):
         Gateway(Config(spec=write(ITEMS), exclude=["listUsers"], tools={"mine": tool})).tags()
+
+
+async def test_a_failure_ends_a_loop_and_a_missing_part_of_a_text_is_not_left_blank(connect, api):
+    api.respond = lambda seen: Answer(status=404 if seen.path == "/items/0" else 200)
+    ids = {"ids": {"type": "array"}, "n": "string"}
+    tools = {
+        "purge": {
+            "parameters": ids,
+            "steps": {
+                "a": step("delete_item", id="{{ item }}") | {"for_each": "ids"},
+                "b-1": step("list_items"),
+            },
+        },
+        "one": {"parameters": ids, "steps": {"a": step("delete_item", id="ord-{{ n }}")}},
+    }
+    async with connect(tools=tools, writes="allow") as session:
+        assert "Missing required: id" in (await session.invoke("one")).text and not api.seen
+        assert (await session.invoke("purge", {"ids": list(range(200))})).is_error
+    assert len(api.seen) < 100

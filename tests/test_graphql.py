@@ -112,13 +112,12 @@ async def test_errors_in_a_200_come_with_the_partial_data(connect):
     )
 
 
-def test_a_mutation_that_groups_others_takes_their_strongest_effect(write):
-    sdl = """type Query { a: Int } type Mutation { users: Users }
-             type Users { delete(id: ID): Int wipe: Int }"""
-    details = Gateway(Config(spec=write(sdl))).details("users", "_fields")
-    assert (
-        details.data["operation"].effect == "destructive" and "default: __typename" in details.text
-    )
+@pytest.mark.parametrize("members", ["delete(id: ID): Int size: Int", "size: Int deleteAll: Int"])
+def test_a_mutation_that_groups_others_runs_none_unasked_and_takes_their_effect(write, members):
+    sdl = f"type Query {{ a: Int }} type Mutation {{ org(id: ID): Org }} type Org {{ {members} }}"
+    details = Gateway(Config(spec=write(sdl))).details("org", "_fields")
+    assert details.data["operation"].effect == "destructive"
+    assert "default: __typename" in details.text
 
 
 def test_a_bad_schema_names_its_line(write):

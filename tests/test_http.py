@@ -418,3 +418,27 @@ async def test_the_team_example(monkeypatch):
             async with over_http(f"{process.url}/mcp", "r") as reports:
                 assert (await reports.read("get_order", {"order_id": 1})).body["id"] == 1
                 assert "invoke_operation" not in await reports.tools()
+
+
+def test_plain_http_ignores_no_key_and_blames_the_api_only_for_its_own_failures(team):
+    def status(**sent):
+        return team.http.post("/tools/", json=sent).status_code
+
+    assert status(tool_name="create_item", arguments={"_dry_run": True}) == 200
+    assert status(tool_name="create_item", params={"_dry_run": True}) == 400
+    assert status(tool_name="run_script", parameters={"code": "1/0"}) == 400
+    assert status(tool_name="list_by_tag", parameters={"tag": "ab " * 1_000_000}) == 404
+    exact = '{"tool": "delete_item", "arguments": {"id": 1.10}}'
+    assert "/items/1.10" in team.http.post("/dashboard/api/tool", content=exact).text
+    assert not team.upstream.seen
+
+
+def test_the_standard_methods_work_after_a_lean_start(team):
+    def post(**message):
+        return team.http.post("/mcp/stream", json={"jsonrpc": "2.0", **message})
+
+    assert post(method="notifications/initialized").status_code == 202
+    assert post(id=1, method="tools/list").json()["result"]["tools"]
+    assert not post(id=2, method="tools/call", params={"name": "list_users"}).json()["result"][
+        "isError"
+    ]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from gateway import limits
 from gateway.config import ResponseBudget
+from gateway.model.caller import Caller
 from gateway.results.fit import fit_json
 from tests.support.specs import body, obj, op, param, spec
 from tests.support.values import KEYS, SCALARS, nested
@@ -271,3 +272,14 @@ async def test_a_write_whose_select_fails_is_no_error(connect, api):
         assert not (await session.invoke("create_item", select="length(none)")).is_error
         assert (await session.read("list_items", select="length(none)")).is_error
         assert (await session.read("list_items", select="from_base64(content)")).body == "hi"
+
+
+async def test_one_client_cannot_push_out_anothers_results(connect, api, monkeypatch):
+    monkeypatch.setattr(limits, "STORE_BYTES", 500_000)
+    api.always(ROWS)
+    async with connect() as session:
+        gateway, ann = session.gateway, Caller("ann")
+        handle = (await gateway.call("list_items", caller=ann)).data["handle"]
+        for _ in range(10):
+            await gateway.call("list_items", caller=Caller("eve"))
+        assert (await gateway.read_result(handle, select="[0].id", caller=ann)).data["body"] == 0

@@ -27,7 +27,7 @@ async def test_each_api_has_its_own_names_server_credentials_and_policy(connect,
             assert "shop__list_items, books__list_items" in (await session.read("list_items")).text
             await session.read("get_item", {"id": 1})
             await session.read("books__GET /items")
-            assert "read-only" in (await session.invoke("send_invoice")).text
+            assert "read-only" in (await session.invoke("books__send_invoice")).text
             assert "HTML" in (await session.read("down__anything")).text
             everywhere, narrowed = (
                 await session.search("list items"),
@@ -214,3 +214,26 @@ def test_bad_api_sources_are_explained(monkeypatch):
     monkeypatch.setitem(os.environ, "API_SOURCES", '[{"name": "a", "type": "soap"}]')
     with pytest.raises(OpdexError, match="API_SOURCES must be"):
         Gateway(Config())
+
+
+async def test_one_apis_trouble_stays_its_own(connect, api, write):
+    apis = {
+        "prod": {"spec": write(ITEMS), "base_url": api.url},
+        "staging": {"spec": write(ITEMS), "auth": {"user": "a", "password": "pa$Secret9"}},
+    }
+    async with connect(None, apis=apis) as session:
+        assert "Write prod__create_item" in (await session.invoke("create_item")).text
+        failed = (await session.invoke("staging__create_item")).text
+    assert "is not set" in failed and "Secret9" not in failed and not api.seen
+
+
+async def test_a_refresh_that_would_lift_a_guard_holds_back_only_its_own_api(connect, write):
+    apis = {
+        "a": {"spec": write(ITEMS, "a.json"), "exclude": ["deleteItem"]},
+        "b": {"spec": write(ITEMS, "b.json")},
+    }
+    async with connect(None, apis=apis, refresh=0.05) as session:
+        await eventually(session, "a 4, b 5")
+        write(OTHER, "a.json")
+        write(OTHER, "b.json")
+        await eventually(session, "a 4, b 2")

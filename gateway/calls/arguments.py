@@ -25,6 +25,7 @@ from gateway.model.suggest import some
 _OWN = ("_accept", "_content_type", "_dry_run", "_select", "_pages")
 # Generators list only the simplest values of these, and the service rejects a wrong one itself.
 _ODATA_EXPRESSIONS = ("$select", "$expand", "$orderby")
+_FAULTS_SHOWN = 8
 _JOINED_BY_COMMAS = ("form", "simple")
 
 
@@ -120,7 +121,7 @@ class _Binding:
         if self._missing:
             self._faults.append(f"Missing required: {some(self._missing)}.")
         if self._faults:
-            raise ArgumentError(" ".join(self._faults[:8]))
+            raise ArgumentError(" ".join(self._faults[:_FAULTS_SHOWN]))
         is_form = signature.media is not None and media_types.is_form(signature.media.type)
         nulls = list(_nulls(body, "")) if is_form else []
         notes = (f'a form has no null, so {some(nulls)} was not sent; "" may clear it',) * bool(
@@ -264,6 +265,8 @@ class _Binding:
         return any(self._signature.is_reserved(place, name) for place in places)
 
     def _refuse(self, name: str) -> None:
+        if len(self._faults) >= _FAULTS_SHOWN:
+            return  # a suggestion is slow to find
         if self._is_reserved(name):
             self._faults.append(f"{name} is set by opdex itself; leave it out.")
         else:

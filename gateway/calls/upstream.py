@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -18,6 +18,7 @@ from gateway.calls.servers import Servers
 from gateway.config import ApiConfig, Auth
 from gateway.errors import UpstreamError
 from gateway.model.access import Credential, completed, fixed_credential
+from gateway.model.offload import sized
 from gateway.model.operation import ApiInfo, Effect, Operation, Security
 from gateway.model.request import Request, Response
 from gateway.model.urls import is_web, origin, shown
@@ -149,7 +150,9 @@ class Upstream:
             outgoing = authorized(request, self.config.headers, credential) if is_home else request
             transport = self._transport(is_home=is_home)
             raw = await transport.exchange(outgoing, public_only=public_only)
-            response = read_response(raw, outgoing.url, self.secrets)
+            response = await sized(
+                len(raw.body), partial(read_response, raw, outgoing.url, self.secrets)
+            )
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             # The header is already masked, so a secret echoed into it goes no further.

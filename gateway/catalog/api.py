@@ -32,6 +32,7 @@ class Api:
         self._bare_prefix = f"{prefix}_" if prefix else ""
         self._prefix = f"{self.name}__" * qualified + self._bare_prefix
         self.unmatched: set[tuple[str, str]] = set()  # setting, pattern
+        self.unavailable: dict[int, str] = {}  # by position, why; apart from what is excluded
         self._signatures: dict[int, Signature] = {}
 
         config = self.config
@@ -157,6 +158,7 @@ class Api:
             other = entry.name.removesuffix(ending)
             other = other + ending if other == entry.name else other
             spellings = {names.fitted(self._prefix, name) for name in (entry.name, other)}
+            spellings |= {entry.id.rpartition(".")[2]} if self.info.protocol == "grpc" else set()
             for spelling in {other, *spellings}:
                 found.setdefault(spelling.removeprefix(f"{self.name}__"), []).append(position)
         return found

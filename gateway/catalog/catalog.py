@@ -10,7 +10,7 @@ from gateway.catalog.api import Api
 from gateway.catalog.links import suppliers
 from gateway.catalog.tags import Tags
 from gateway.config import Config
-from gateway.errors import AmbiguousError, NotFoundError, OpdexError, PolicyError
+from gateway.errors import AmbiguousError, NotFoundError, OpdexError, PolicyError, SourceError
 from gateway.model.caller import ANYONE, Caller
 from gateway.model.found import Found
 from gateway.model.operation import Effect
@@ -100,8 +100,8 @@ class Catalog:
         api, position = self.resolve(name, caller)
         if not api.shows(position, caller):
             raise PolicyError(
-                f"{api.tool_name(position)} changes data, and this gateway is read-only "
-                "(--read-only or --writes deny)."
+                f"{api.tool_name(position)} changes data, and access here is read-only "
+                "(--read-only, or `writes` is deny)."
                 if api.effect(position) is not Effect.READ and api.name in self.sourced
                 else f"{api.tool_name(position)} makes a call that is not allowed here."
             )
@@ -118,7 +118,21 @@ class Catalog:
         found = [(api, at) for api, at in named if api.includes(at)]
         exact = [(api, at) for api, at in found if api.tool_name(at) == name]
         if len(found := exact or found) == 1:
-            return found[0]
+            api, position = found[0]
+            is_bare = not exact and owner != api.name
+            if (
+                is_bare
+                and api.effect(position) is not Effect.READ
+                and any(map(caller.may_use, self.failures))
+            ):
+                raise AmbiguousError(
+                    f"{visible(name)} may also name an operation of an API that has not loaded. "
+                    f"Write {api.tool_name(position)} if you mean that."
+                )
+            return api, position
+        for api, at in named:
+            if at in api.unavailable:
+                raise SourceError(api.unavailable[at])
         if found:
             choices = some(api.tool_name(at) for api, at in found)
             raise AmbiguousError(f"{visible(name)} fits several operations. Use one of: {choices}.")

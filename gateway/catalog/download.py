@@ -40,7 +40,7 @@ class _UnreachableError(SourceError):
 
 
 def download(url: str, source: Source, cache: Path) -> bytes:
-    path = cache / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:32]
+    path = cache / "downloads" / hashlib.sha256(f"{source.name} {url}".encode()).hexdigest()[:32]
     copy = _saved(path)
     try:
         fresh = _described(url, source, copy)

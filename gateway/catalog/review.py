@@ -32,6 +32,11 @@ def check_patterns(apis: Sequence[Api], failed: Sequence[Source]) -> list[str]:
     return warnings
 
 
+def lost_guards(old: Api, new: Api) -> list[str]:
+    """An operation that was renamed would escape these patterns."""
+    return sorted(pattern for key, pattern in new.unmatched - old.unmatched if key in _MUST_MATCH)
+
+
 def spec_warnings(api: Api, *, about_docs: bool) -> Iterator[str]:
     warnings = api.compiled.warnings
     yield from (f"{api.name}: {visible(warning)[:300]}" for warning in warnings[:_WARNINGS_SHOWN])

@@ -55,9 +55,13 @@ class Tags:
         return TagPage(tag, {n: children[n] for n in names}, hits, len(everything), number, pages)
 
     def _under(self, tag: str) -> dict[str, list[Member]]:
-        for root in ("", r"[^.]+\.") if self._qualified else ("",):
-            matches = re.compile(rf"{root}{re.escape(tag)}([./].*)?", re.I).fullmatch
-            if found := {name: members for name, members in self._members.items() if matches(name)}:
+        wanted = tag.lower()
+        for parts in range(1 + self._qualified):  # with the API's name, then without it
+            owns = ((name, name.lower().split(".", parts)[-1]) for name in self._members)
+            below = (wanted + ".", wanted + "/")
+            if found := {
+                n: self._members[n] for n, own in owns if own == wanted or own.startswith(below)
+            }:
                 return found
         roots = {_SEPARATOR.split(name)[0] for name in self._members}
         hint = did_you_mean(tag, sorted(roots | set(self._members)))

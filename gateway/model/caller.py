@@ -13,6 +13,7 @@ class Caller(Struct, frozen=True):
     apis: frozenset[str] | None = None  # None: all
     writes: Writes | None = None  # can only tighten an API's own policy
     client: str = ""  # its entry in the config's `clients`
+    takes_data: bool = False  # a program, which is given a whole result and not its text
 
     def may_use(self, api: str) -> bool:
         return self.apis is None or api in self.apis

@@ -114,6 +114,10 @@ def effect_of_name(name: str) -> Effect:
     )
 
 
+def has_verb(name: str) -> bool:
+    return bool(_verb(_words(name)))
+
+
 def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
     """A GET acts if it is named after an action and nothing says that it only reads."""
     if said in _READS or not _READS.isdisjoint(action):

@@ -12,11 +12,13 @@ from gateway.config import ResponseBudget
 from gateway.errors import ArgumentError, NotFoundError, StateError
 from gateway.model import jsons
 from gateway.model import media as media_types
+from gateway.model.offload import sized
 from gateway.model.result import Fitted, Result, Shown
 from gateway.model.store import Store
 from gateway.results.fit import fit_json, fit_text
 from gateway.results.select import Selection
 
+_LAST_RESORT_LENGTH = 100_000
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LARGEST_IMAGE = 3 * limits.MB  # as base64, about the most that models accept
 
@@ -30,7 +32,8 @@ class Presenter:
         self, result: Result, selection: Selection | None, owner: str, *, precious: bool
     ) -> Shown:
         """`precious`: it is costly or impossible to fetch again, so a `select` keeps it too."""
-        shown = self._shown(result, None if result.response.failed else selection, 0)
+        size, selection = result.response.size, None if result.response.failed else selection
+        shown = await sized(size, lambda: self._shown(result, selection, 0))
         if precious:  # an error would invite sending it again
             shown = replace(shown, select_failed=False)
         is_partly_shown = (
@@ -42,11 +45,15 @@ class Presenter:
             return shown
         handle = secrets.token_urlsafe(12)
         try:
-            await self._store.put(_key(owner, handle), _packed(result), limits.RESULT_SECONDS)
+            await self._store.put(
+                _key(owner, handle),
+                await sized(size, lambda: _packed(result)),
+                limits.RESULT_SECONDS,
+            )
         except StateError as error:
-            if precious and result.response.kind != "binary":  # better long than lost
-                text = jsons.as_text(result.response.data)
-                return Shown(result, result.response.data, Fitted(text), (f"shown whole: {error}",))
+            if precious and shown.fitted.is_reduced:  # better long than lost
+                roomy = Presenter(self._store, ResponseBudget(_LAST_RESORT_LENGTH))
+                shown = roomy._shown(result, selection, 0)
             return replace(shown, notes=(*shown.notes, f"not kept: {error}"))
         return replace(shown, handle=handle)
 
@@ -58,11 +65,12 @@ class Presenter:
                 f"No result has that handle; one is kept for {limits.RESULT_SECONDS // 60} minutes "
                 "at most. Repeat the call if it only reads."
             )
-        result = _unpacked(packed)
+        result = await sized(len(packed), lambda: _unpacked(packed))
         if result.response.kind == "binary":
             text = base64.b64encode(result.response.data).decode()
             return Shown(result, text, fit_text(text, self._budget, offset), ("as base64",), handle)
-        return replace(self._shown(result, selection, offset), handle=handle)
+        shown = await sized(len(packed), lambda: self._shown(result, selection, offset))
+        return replace(shown, handle=handle)
 
     def _shown(self, result: Result, selection: Selection | None, offset: int) -> Shown:
         response = result.response

@@ -72,7 +72,8 @@ class Calling:
         shown = await self._presenter.present(
             result, selection, order.caller.name, precious=precious
         )
-        self._usage.shown(order.caller.name, order.name, len(shown.fitted.text))
+        size = result.response.size if order.caller.takes_data else len(shown.fitted.text)
+        self._usage.shown(order.caller.name, order.name, size)
         return result_answer(shown)
 
     async def run_script(

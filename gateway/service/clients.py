@@ -26,7 +26,10 @@ class Clients:
         shared = {
             f"key{n}": Client(key=key, admin=True) for n, key in enumerate(config.client_key, 1)
         }
+        for name in shared.keys() & config.clients.keys():
+            raise ConfigError(f"The client name {name} is taken by --client-key. Rename it.")
         self._clients = shared | config.clients
+        self.are_several = len(self._clients) > 1 or config.oauth is not None
         self._store, self._fallback = store, MemoryStore()
         self._by_key: dict[bytes, str] = {}
         self._own: dict[tuple[str, str], ApiConfig] = {}
@@ -106,7 +109,7 @@ class Clients:
 def _with_own(
     config: ApiConfig, auth: Auth | None, headers: dict[str, str], secrets: Secrets
 ) -> ApiConfig:
-    """None of the gateway's own credentials is left, lest the client act with both."""
+    """The gateway's own headers go too: any may be a credential."""
     auth, headers = (
         settings.expand_auth(auth) if auth else None,
         settings.expand_headers(headers, "headers"),
@@ -114,5 +117,4 @@ def _with_own(
     secrets.add(
         [*settings.auth_secrets(auth), *(s for pair in headers.items() for s in secrets_in(*pair))]
     )
-    plain = {name: value for name, value in config.headers.items() if not secrets_in(name, value)}
-    return replace(config, auth=auth, headers=plain | headers)
+    return replace(config, auth=auth, headers=headers)

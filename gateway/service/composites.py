@@ -17,12 +17,14 @@ from gateway.errors import ArgumentError, ConfigError, OpdexError
 from gateway.model import jsons
 from gateway.model.caller import Caller
 from gateway.model.operation import Effect
+from gateway.model.schema import respelt
 from gateway.model.signature import Signature
 from gateway.model.suggest import did_you_mean, some
 from gateway.results.select import selection
 from gateway.settings import Source
 
-Call = Callable[[str, dict[str, Any], int], Awaitable[Any]]  # name, arguments, pages: the data
+# Given a name, arguments, pages, and whether the call is still wanted, it gives the data.
+Call = Callable[[str, dict[str, Any], int, Callable[[], bool]], Awaitable[Any]]
 _TEMPLATE = re.compile(r"\{\{(.+?)\}\}(?!\})", re.S)
 _ONLY_STEP = "result"
 
@@ -37,6 +39,11 @@ class Plan:
     def __init__(self, tool: Composite, own: Signature, catalog: Catalog) -> None:
         if bool(tool.operation) == bool(tool.steps):
             raise ConfigError("give either `operation` or `steps`.")
+        misplaced = {"result"} if tool.operation else {"arguments", "select", "pages"}
+        for key in sorted(misplaced & tool.given().keys()):
+            raise ConfigError(
+                f"`{key}` has no effect beside `{'operation' if tool.operation else 'steps'}`."
+            )
         self.tool, self.signature = tool, own
         self.steps = tool.steps or {
             _ONLY_STEP: Step(tool.operation, tool.arguments, tool.select, tool.pages)
@@ -70,7 +77,9 @@ class Plan:
         """Steps run as soon as those that they need are done. A failure starts no further one."""
         if not self.tool.steps:
             step = self.steps[_ONLY_STEP]
-            return _selected(step.select, await call(*self.as_one_call(arguments), step.pages))
+            return _selected(
+                step.select, await call(*self.as_one_call(arguments), step.pages, lambda: True)
+            )
         known = self._parameters(arguments)
         failures: dict[str, OpdexError] = {}
         tasks: dict[str, asyncio.Task[None]] = {}
@@ -79,14 +88,16 @@ class Plan:
             await asyncio.gather(*(tasks[needed] for needed in self._needs[name]))
             try:
                 if not failures:
-                    known[name] = await self._step(name, known, call)
+                    known[name] = await self._step(name, known, call, lambda: not failures)
             except OpdexError as error:
                 failures[name] = error
 
         tasks |= {name: asyncio.create_task(run(name)) for name in self._order}
         await asyncio.gather(*tasks.values())
         if failures:
-            causes = " ".join(f"Step {name} failed: {error}" for name, error in failures.items())
+            causes = " ".join(
+                f"Step {name} failed: {str(error).rstrip('.')}" for name, error in failures.items()
+            )
             done = [name for name in self.steps if name in known]
             unrun = [name for name in self.steps if name not in known and name not in failures]
             raise StepError(
@@ -95,11 +106,15 @@ class Plan:
         merged = {name: known[name] for name in self.steps}
         return selection(self.tool.result).apply(known) if self.tool.result else merged
 
-    async def _step(self, name: str, known: dict[str, Any], call: Call) -> Any:
+    async def _step(
+        self, name: str, known: dict[str, Any], call: Call, is_wanted: Callable[[], bool]
+    ) -> Any:
         step = self.steps[name]
 
         async def once(values: dict[str, Any]) -> Any:
-            data = await call(self._name(name), self._filled(step.arguments, values), step.pages)
+            data = await call(
+                self._name(name), self._filled(step.arguments, values), step.pages, is_wanted
+            )
             return _selected(step.select, data)
 
         if not step.for_each:
@@ -152,6 +167,8 @@ class Plan:
 
         if (whole := _TEMPLATE.match(template)) and whole.end() == len(template):
             return value_of(whole[1])
+        if any(value_of(expression) is None for expression in _expressions(template)):
+            return None
         return _TEMPLATE.sub(lambda match: jsons.as_text(value_of(match[1])), template)
 
     def _checked(self, name: str, step: Step) -> set[str]:
@@ -160,11 +177,13 @@ class Plan:
         target = api.signature(position)
         if step.select:
             selection(step.select)
-        expressions = [*_expressions(step.arguments), *filter(None, [step.for_each]), *step.after]
+        expressions = [*_expressions(step.arguments), *filter(None, [step.for_each])]
+        expressions += map(jsons.dump, step.after)  # quoted, so any name will do
         roots = self._roots(expressions, {"item"} if step.for_each else set())
         passed = set() if self.tool.steps else self.signature.listed.keys() - roots
-        supplied = step.arguments.keys() | passed
-        known = [*target.arguments, *target.listed, "body", "_accept", "_content_type"]
+        keywords = target.schemas.merged(target.body_schema)
+        supplied = respelt(dict.fromkeys([*step.arguments, *passed]), keywords).keys()
+        known = [*(target.arguments | target.listed), "body", "_accept", "_content_type"]
         for argument in () if target.is_open else sorted(supplied - set(known)):
             raise ConfigError(
                 f"{step.operation} has no argument {argument}.{did_you_mean(argument, known)}"
@@ -203,9 +222,14 @@ class Composites(Api):
             try:
                 self.plans[position] = Plan(tools[entry.id], super().signature(position), catalog)
             except OpdexError as error:
-                if not catalog.failures:
+                # Its operation may be in a source that has yet to load.
+                if not catalog.failures or (
+                    isinstance(error, ConfigError | ArgumentError)
+                    and error not in catalog.failures.values()
+                ):
                     raise ConfigError(f"In the config's tool {entry.id}: {error}") from None
-                log.error(f"The tool {entry.id} is unavailable: {error}")
+                self.unavailable[position] = f"The tool {entry.id} is unavailable: {error}"
+                log.error(self.unavailable[position])
             if any(
                 api.tool_name(at) == entry.name
                 for api in catalog.sourced.values()

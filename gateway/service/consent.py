@@ -9,6 +9,7 @@ import msgspec
 
 from gateway import limits
 from gateway.errors import PolicyError, StateError
+from gateway.model import jsons
 from gateway.model.caller import Question
 from gateway.model.journal import Journal
 from gateway.model.store import Store
@@ -32,7 +33,7 @@ class Attempt:
     """One of the tries of one tool call. Each answer that it carries is good for one request."""
 
     def __init__(self, store: Store, owner: str, tool: str, arguments: dict[str, Any]) -> None:
-        self._store = store
+        self._store, self._owner = store, owner
         self._parts = [owner, tool, arguments]
         self._answers: Counter[tuple[str, bool]] = Counter()
         self.journal = Journal()
@@ -40,7 +41,7 @@ class Attempt:
     async def resume(self, ticket: str, answers: dict[str, bool]) -> None:
         """`answers` are keyed by the questions' numbers."""
         try:
-            saved = await self._store.take(f"consent:{ticket[:64]}")
+            saved = await self._store.take(self._key(ticket))
         except StateError as error:
             raise PolicyError(f"Not sent, as the confirmation cannot be checked. {error}") from None
         suspended = saved and msgspec.msgpack.decode(saved, type=_Suspended)
@@ -66,7 +67,7 @@ class Attempt:
         suspended = _Suspended(self._digest(), [q.fingerprint for q in questions], self.journal)
         try:
             saved = msgspec.msgpack.encode(suspended)
-            await self._store.put(f"consent:{ticket}", saved, limits.CONFIRMATION_SECONDS)
+            await self._store.put(self._key(ticket), saved, limits.CONFIRMATION_SECONDS)
         except StateError as error:
             made = f" Writes already made: {writes_text(self.journal.writes)}." * bool(
                 self.journal.writes
@@ -74,5 +75,10 @@ class Attempt:
             raise PolicyError(f"Not sent, as no confirmation can be asked. {error}{made}") from None
         return ticket
 
+    def _key(self, ticket: str) -> str:
+        return f"consent:{self._owner}:{ticket[:64]}"
+
     def _digest(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self._parts, order="sorted")).hexdigest()
+        return hashlib.sha256(
+            msgspec.json.encode(self._parts, enc_hook=jsons.dump, order="sorted")
+        ).hexdigest()

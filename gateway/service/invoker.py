@@ -1,6 +1,7 @@
 """The one call path, from a name and arguments to a result. Every front ends up here."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,7 @@ class Invoker:
         )
         self._upstreams: dict[tuple[str, str], Upstream] = {}  # by API, and whose credentials
         self._in_flight = 0
+        self._by_client: Counter[str] = Counter()
 
     def preview(self, order: Order) -> str:
         """The request, unsent, after every check but the person's consent."""
@@ -117,11 +119,12 @@ class Invoker:
         return Call(upstream, signature, order.effect, arguments, self._file_root, url)
 
     async def _send(self, order: Order, call: Call) -> Response:
-        if self._in_flight >= limits.CALLS_AT_ONCE:
-            raise LimitError(
-                f"Not sent: {limits.CALLS_AT_ONCE} calls are under way. Try again soon."
-            )
+        who = order.caller.name
+        most = limits.CALLS_AT_ONCE_A_CLIENT if self.clients.are_several else limits.CALLS_AT_ONCE
+        if self._in_flight >= limits.CALLS_AT_ONCE or self._by_client[who] >= most:
+            raise LimitError(f"Not sent: {self._in_flight} calls are under way. Try again soon.")
         self._in_flight += 1
+        self._by_client[who] += 1
         started = time.perf_counter()
         status: int | str = "cancelled"
         size, failed = 0, True
@@ -134,6 +137,7 @@ class Invoker:
             raise
         finally:
             self._in_flight -= 1
+            self._by_client[who] -= 1
             self._record(order, status, (time.perf_counter() - started) * 1000, size, failed)
 
     def _record(self, order: Order, status: int | str, ms: float, size: int, failed: bool) -> None:

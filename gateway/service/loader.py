@@ -8,7 +8,7 @@ from gateway.catalog import cache, review
 from gateway.catalog.api import Api
 from gateway.catalog.catalog import Catalog
 from gateway.config import ApiConfig, Config
-from gateway.errors import OpdexError, SourceError
+from gateway.errors import ConfigError, OpdexError, SourceError
 from gateway.model import jsons
 from gateway.settings import Source
 
@@ -89,6 +89,8 @@ class Loader:
                 source, compiled, qualified=len(self._sources) > 1 or bool(self._config.toolkits)
             )
             _check_settings(api)
+            if known and (lost := review.lost_guards(known, api)):
+                raise ConfigError(f"the pattern {lost[0]} would no longer match an operation.")
         except OpdexError as error:
             if known:
                 self.stale[source.name] = str(error)

@@ -6,7 +6,7 @@ what the first attempt did, so that no write is sent twice.
 
 import asyncio
 from base64 import b64encode
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import msgspec
@@ -100,7 +100,13 @@ class Run:
             raise ConsentNeeded(self._questions)
         return task.result()
 
-    async def call(self, name: str, arguments: Any = None, pages: int = 1) -> Outcome:
+    async def call(
+        self,
+        name: str,
+        arguments: Any = None,
+        pages: int = 1,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> Outcome:
         """Raises OpdexError if the call is refused or fails."""
         self.calls += 1
         if self.calls > limits.RUN_CALLS:
@@ -118,7 +124,7 @@ class Run:
         if outcome is None:
             if order.effect is not Effect.READ:
                 await self._after_replay()
-            sending = asyncio.create_task(self._send(order, key))
+            sending = asyncio.create_task(self._send(order, key, is_wanted))
             self._sending.add(sending)
             sending.add_done_callback(self._sending.discard)
             # Shielded: a request that has left must be seen through, to know what it did.
@@ -130,9 +136,11 @@ class Run:
             raise CallFailedError(outcome.error)
         return outcome
 
-    async def data(self, name: str, arguments: Any, pages: int) -> Any:
+    async def data(
+        self, name: str, arguments: Any, pages: int, is_wanted: Callable[[], bool]
+    ) -> Any:
         """As `call`, giving JSON; binary content comes as base64."""
-        outcome = await self.call(name, arguments, pages)
+        outcome = await self.call(name, arguments, pages, is_wanted)
         return (
             b64encode(outcome.content).decode()
             if outcome.is_binary
@@ -187,12 +195,14 @@ class Run:
             if not self._waiting_for_person and not self._over.is_set():
                 self._deadline.reschedule(loop.time() + self._left)
 
-    async def _send(self, order: Order, key: str) -> Outcome | None:
+    async def _send(self, order: Order, key: str, is_wanted: Callable[[], bool]) -> Outcome | None:
         """None if it has to wait for the person."""
         is_write = order.effect is not Effect.READ
         async with self._slots:
             if self._over.is_set():
                 return None
+            if not is_wanted():
+                return Outcome(False, error="not sent, as another call had failed")
             try:
                 await self._invoker.clients.admit(self.caller)
                 if is_write and self.dry_run:

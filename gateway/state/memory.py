@@ -1,32 +1,43 @@
 """A store within this process, bounded in size and age."""
 
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 
 from gateway import limits
 
 _ENTRY_OVERHEAD = 256
+_SWEEP_SECONDS = 10
+_EMPTY: OrderedDict[str, tuple[float, bytes]] = OrderedDict()
 
 
 class MemoryStore:
+    """Keys that agree up to their last colon share a shelf: one owner's entries of one kind.
+
+    When it is full, the fullest shelf gives way, so nobody can push out another's entries.
+    """
+
     def __init__(self) -> None:
-        self._entries: OrderedDict[str, tuple[float, bytes]] = OrderedDict()  # oldest first
+        self._shelves: dict[str, OrderedDict[str, tuple[float, bytes]]] = {}  # each oldest first
+        self._sizes: Counter[str] = Counter()
         self._size = 0
-        self._counts: dict[str, tuple[float, int]] = {}  # apart, so that results cannot evict them
+        self._counts: dict[str, tuple[float, int]] = {}
+        self._next_sweep = 0.0
 
     async def put(self, key: str, value: bytes, seconds: float) -> None:
+        now, shelf, size = time.monotonic(), _shelf(key), len(value) + _ENTRY_OVERHEAD
+        self._sweep(now)
         self._remove(key)
-        self._size += len(value) + _ENTRY_OVERHEAD
-        now = time.monotonic()
-        while self._entries:
-            oldest, (expiry, _) = next(iter(self._entries.items()))
-            if expiry > now and self._size <= limits.STORE_BYTES:
+        self._shelves.setdefault(shelf, OrderedDict())[key] = now + seconds, value
+        self._sizes[shelf] += size
+        self._size += size
+        while self._size > limits.STORE_BYTES:
+            candidates = (next(iter(self._shelves[name])) for name, _ in self._sizes.most_common(2))
+            if (oldest := next((other for other in candidates if other != key), None)) is None:
                 break
             self._remove(oldest)
-        self._entries[key] = now + seconds, value
 
     async def get(self, key: str) -> bytes | None:
-        expiry, value = self._entries.get(key, (0, None))
+        expiry, value = self._shelves.get(_shelf(key), _EMPTY).get(key, (0, None))
         return value if expiry > time.monotonic() else None
 
     async def take(self, key: str) -> bytes | None:
@@ -36,16 +47,32 @@ class MemoryStore:
 
     async def count(self, key: str, seconds: float) -> int:
         now = time.monotonic()
-        if self._counts.get(key, (0, 0))[0] <= now:
-            self._counts = {name: entry for name, entry in self._counts.items() if entry[0] > now}
-        expiry, counted = self._counts.get(key, (now + seconds, 0))
-        self._counts[key] = expiry, counted + 1
-        return counted + 1
+        self._sweep(now)
+        expiry, counted = self._counts.get(key, (0, 0))
+        self._counts[key] = (expiry, counted + 1) if expiry > now else (now + seconds, 1)
+        return self._counts[key][1]
 
     async def close(self) -> None:
-        self._entries.clear()
-        self._size = 0
+        """There is nothing to let go of."""
+
+    def _sweep(self, now: float) -> None:
+        if now < self._next_sweep:
+            return
+        self._next_sweep = now + _SWEEP_SECONDS
+        self._counts = {key: entry for key, entry in self._counts.items() if entry[0] > now}
+        for entries in list(self._shelves.values()):
+            while entries and entries[oldest := next(iter(entries))][0] <= now:
+                self._remove(oldest)
 
     def _remove(self, key: str) -> None:
-        if entry := self._entries.pop(key, None):
-            self._size -= len(entry[1]) + _ENTRY_OVERHEAD
+        shelf = _shelf(key)
+        if entry := self._shelves.get(shelf, _EMPTY).pop(key, None):
+            size = len(entry[1]) + _ENTRY_OVERHEAD
+            self._sizes[shelf] -= size
+            self._size -= size
+            if not self._shelves[shelf]:
+                del self._shelves[shelf], self._sizes[shelf]
+
+
+def _shelf(key: str) -> str:
+    return key.rpartition(":")[0]

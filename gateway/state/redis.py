@@ -1,6 +1,7 @@
 """A store that replicas share, in Redis or Valkey."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,26 +50,40 @@ class RedisStore:
     def __init__(self, url: str) -> None:
         self._url = url
         self._client = connect(url, blocking=False)
+        self._down: tuple[float, str] = 0, ""  # until when, and why
 
     async def put(self, key: str, value: bytes, seconds: float) -> None:
-        with translated(self._url):
+        with self._reached():
             await self._client.set(PREFIX + key, value, ex=math.ceil(seconds))
 
     async def get(self, key: str) -> bytes | None:
-        with translated(self._url):
+        with self._reached():
             value: bytes | None = await self._client.get(PREFIX + key)
         return value
 
     async def take(self, key: str) -> bytes | None:
-        with translated(self._url):
+        with self._reached():
             value: bytes | None = await self._client.getdel(PREFIX + key)
         return value
 
     async def count(self, key: str, seconds: float) -> int:
-        with translated(self._url):
+        with self._reached():
             steps = self._client.pipeline().incr(PREFIX + key)
             counted, _ = await steps.expire(PREFIX + key, math.ceil(seconds), nx=True).execute()
         return int(counted)
 
     async def close(self) -> None:
         await self._client.aclose()
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        """After a failure it is left alone for a while, so that not every call waits for it."""
+        if time.monotonic() < self._down[0]:
+            raise StateError(self._down[1])
+        started = time.monotonic()
+        try:
+            with translated(self._url):
+                yield
+        except StateError as error:
+            self._down = time.monotonic() + 3 * (time.monotonic() - started), str(error)
+            raise

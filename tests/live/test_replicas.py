@@ -83,5 +83,5 @@ async def test_without_the_store_confirmations_fail_closed_and_the_rest_works(cl
         )
         assert late.is_error and "Not sent" in (await session.invoke("delete_item", {"id": 1})).text
         assert (await session.search("list items")).text.startswith("list_items")
-        assert (await session.invoke("create_item", select="id")).body == {"id": 1, "name": "lamp"}
+        assert (await session.invoke("create_item", select="id")).body == 1
     assert [seen.method for seen in api.seen] == ["POST"]

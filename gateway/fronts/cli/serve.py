@@ -19,6 +19,7 @@ def serve(config: Config) -> None:
             log.info(f"{api.title}: {len(api.positions)} operations. Waiting for an MCP client.")
     from gateway.fronts.mcp_server import McpFront
 
+    log.adopt_library_logs()
     front = McpFront(gateway)
     gc.freeze()  # what is imported stays, so later collections can skip it
     gc.enable()

@@ -10,7 +10,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -21,7 +21,8 @@ from gateway.fronts.http import dashboard
 from gateway.fronts.http.bridge import Bridge, is_bridge_message
 from gateway.fronts.http.guard import METADATA, Guard
 from gateway.fronts.http.replies import body_of, failure, json_reply, object_in, refusal
-from gateway.fronts.mcp_server import McpFront
+from gateway.fronts.mcp_server import McpFront, caller_of
+from gateway.model.urls import origin
 
 # `Guard` makes these checks, for every route.
 _UNCHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -47,6 +48,15 @@ def create_app(front: McpFront) -> ASGIApp:
         max_request_body_size=limits.ARGUMENT_BYTES,
     )
 
+    async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        opens_session = not any(
+            name in request.headers for name in ("mcp-session-id", "mcp-method")
+        )
+        if opens_session and not config.state:
+            await front.gateway.clients.admit(caller_of(request))
+        await sessions.handle_request(scope, receive, send)
+
     async def stream(scope: Scope, receive: Receive, send: Send) -> None:
         """As /mcp, and also the bridge's own methods."""
         if scope["method"] != "POST":
@@ -56,13 +66,15 @@ def create_app(front: McpFront) -> ASGIApp:
         message: dict[str, Any] = {}
         with suppress(ArgumentError):
             message = object_in(unread[0]["body"])
-        if is_bridge_message(message):
+        # With no sessions at all, the SDK serves the standard methods itself.
+        is_standard = config.state and "/" in str(message.get("method"))
+        if is_bridge_message(request, message) and not is_standard:
             return await (await bridge.rpc(request, message))(scope, receive, send)
 
         async def again() -> Message:
             return unread.pop() if unread else await receive()
 
-        await sessions.handle_request(scope, again, send)
+        await mcp(scope, again, send)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -74,7 +86,7 @@ def create_app(front: McpFront) -> ASGIApp:
 
     public = _public_routes(front)
     routes = [
-        Route("/mcp", _Asgi(sessions.handle_request)),
+        Route("/mcp", _Asgi(mcp)),
         Route("/mcp/stream", _Asgi(stream)),
         *(_sse_routes(front) if config.transport == "sse" else ()),
         *(Route(path, bridge.call, methods=["POST"]) for path in ("/tools/", "/tools")),
@@ -86,13 +98,20 @@ def create_app(front: McpFront) -> ASGIApp:
         Route("/dashboard/api/usage", board.usage),
         *public,
     ]
-    handlers: Any = {OpdexError: lambda _, error: failure(error), HTTPException: _no_route}
+    handlers: Any = {
+        OpdexError: lambda _, error: failure(error),
+        HTTPException: _no_route,
+        ClientDisconnect: lambda *_: Response(status_code=400),
+        500: _unexpected,
+    }
     inner = Starlette(routes=routes, lifespan=lifespan, exception_handlers=handlers)
     app: ASGIApp = Guard(inner, front, {route.path for route in public})
     if config.allowed_origins:
         everything: Any = {"allow_methods": ["*"], "allow_headers": ["*"]}
         exposed = ["mcp-session-id", "www-authenticate"]
-        app = CORSMiddleware(app, config.allowed_origins, expose_headers=exposed, **everything)
+        app = CORSMiddleware(
+            app, list(map(origin, config.allowed_origins)), expose_headers=exposed, **everything
+        )
     return app
 
 
@@ -143,3 +162,7 @@ def _sse_routes(front: McpFront) -> list[Route]:
 
 def _no_route(request: Request, error: HTTPException) -> Response:
     return refusal(error.status_code, "no_route", error.detail, "MCP is at /mcp.", error.headers)
+
+
+def _unexpected(request: Request, error: Exception) -> Response:
+    return refusal(500, "internal", "opdex failed unexpectedly.", "Its log has the cause.")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -18,6 +19,7 @@ from gateway.version import VERSION
 
 _TOOLS_A_PAGE = 200
 _RPC_CODES = {400: -32602, 404: -32602}
+_AFTER_LEAN_START = ("notifications/initialized", "tools/list", "tools/call")
 _LEAN_PROTOCOL = "2025-03-26"
 
 
@@ -32,12 +34,19 @@ class _Listing(msgspec.Struct, rename="camel"):
     conflicts_only: bool = False
 
 
-def is_bridge_message(message: dict[str, Any]) -> bool:
-    method, params = message.get("method"), message.get("params")
-    is_lean = (
-        isinstance(params, dict) and "protocolVersion" not in params and "clientName" in params
+def is_bridge_message(request: Request, message: dict[str, Any]) -> bool:
+    """Its own methods, a lean `initialize`, and what follows that one without a session."""
+    method, params = str(message.get("method")), message.get("params")
+    if method == "initialize":
+        return (
+            isinstance(params, dict) and "protocolVersion" not in params and "clientName" in params
+        )
+    is_lean = not any(
+        name in request.headers for name in ("mcp-session-id", "mcp-protocol-version")
     )
-    return method in ("mcp:list-tools", "mcp:call-tool") or (method == "initialize" and is_lean)
+    return method in ("mcp:list-tools", "mcp:call-tool") or (
+        is_lean and method in _AFTER_LEAN_START
+    )
 
 
 class Bridge:
@@ -45,6 +54,8 @@ class Bridge:
         self._front, self._gateway = front, front.gateway
 
     async def rpc(self, request: Request, message: dict[str, Any]) -> Response:
+        if message["method"].startswith("notifications/"):
+            return Response(status_code=202)
         envelope = {"jsonrpc": "2.0", "id": message.get("id")}
         params = message["params"] if isinstance(message.get("params"), dict) else {}
         try:
@@ -60,7 +71,7 @@ class Bridge:
 
     async def call(self, request: Request) -> Response:
         sent = object_in(await body_of(request))
-        answer = await self._call(sent.get("tool_name"), sent.get("parameters"), caller_of(request))
+        answer = await self._call(sent, replace(caller_of(request), takes_data=True))
         data = answer.data
         reply = {"result": data}
         if isinstance(data, dict) and "body" in data:
@@ -68,12 +79,11 @@ class Bridge:
         if not answer.is_error:
             return json_reply(reply)
         status_line = answer.text.partition("\n")[0]
-        error = {
-            "code": "call_failed",
-            "message": status_line,
-            "hint": "`result` is the API's own answer.",
-        }
-        return json_reply({"error": error} | reply, 502)
+        # Only the API's failure is a 502: a script that is tried again repeats its writes.
+        is_upstream = data["status"] and "select failed" not in status_line
+        hint = "`result` is the API's own answer." if is_upstream else "Correct the request."
+        error = {"code": "call_failed", "message": status_line, "hint": hint}
+        return json_reply({"error": error} | reply, 502 if is_upstream else 400)
 
     async def tools(self, request: Request) -> Response:
         try:
@@ -140,12 +150,10 @@ class Bridge:
                 "capabilities": {"tools": {}},
                 "serverInfo": server,
             }
-        if method == "mcp:call-tool":
-            return _plain(
-                mcp_result(
-                    await self._call(params.get("tool_name"), params.get("arguments"), caller)
-                )
-            )
+        if method in ("mcp:call-tool", "tools/call"):
+            result = mcp_result(await self._call(params, caller))
+            return result.model_dump(mode="json", by_alias=True, exclude_none=True)
+        await self._gateway.clients.admit(caller)
         await self._front.runtime.ready()
         if not (cursor := str(params.get("cursor") or 0)).isdecimal() or len(cursor) > 9:
             raise ArgumentError("cursor must be the nextCursor of an earlier answer.")
@@ -158,13 +166,13 @@ class Bridge:
         more = {"nextCursor": str(end)} if end < len(members) else {}
         return {"tools": [tool.listed() for tool in tools], **more}
 
-    async def _call(self, name: Any, arguments: Any, caller: Caller) -> Answer:
-        if not isinstance(name, str) or not isinstance(arguments, dict | None):
-            raise ArgumentError("Send `tool_name` as text, and its arguments as an object.")
+    async def _call(self, sent: dict[str, Any], caller: Caller) -> Answer:
+        name = sent.get("tool_name") or sent.get("name")
+        given = [sent[key] for key in ("parameters", "arguments") if sent.get(key) is not None]
+        arguments = given[0] if given else {}
+        is_known = sent.keys() <= {"tool_name", "name", "parameters", "arguments", "_meta"}
+        if not (is_known and isinstance(name, str) and isinstance(arguments, dict)) or given[1:]:
+            raise ArgumentError("Send only `tool_name`, and an object as `parameters`.")
         await self._front.runtime.ready()
         with self._front.calling():
-            return await self._front.toolbox.call(name, arguments or {}, caller, None, Journal())
-
-
-def _plain(model: Any) -> Any:
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+            return await self._front.toolbox.call(name, arguments, caller, None, Journal())

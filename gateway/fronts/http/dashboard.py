@@ -19,6 +19,7 @@ from gateway.usage.counts import Counts
 
 SHELL = {
     "/dashboard": ("index.html", "text/html"),
+    "/dashboard/": ("index.html", "text/html"),
     "/dashboard/app.js": ("app.js", "text/javascript"),
     "/dashboard/style.css": ("style.css", "text/css"),
 }

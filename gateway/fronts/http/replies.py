@@ -11,9 +11,9 @@ from gateway.model import jsons
 
 _STATUSES: tuple[tuple[type[errors.OpdexError], int, str], ...] = (
     (errors.AmbiguousError, 400, "Send Toolkit-Code, or use the full name."),
-    (errors.NotFoundError, 404, "/debug/tools-simple lists the tools."),
+    (errors.NotFoundError, 404, "Check the name; /debug/tools-simple lists the tools."),
     (errors.ArgumentError, 400, "Correct the request."),
-    (errors.PolicyError, 403, "Only the operator can allow this."),
+    (errors.PolicyError, 403, "Nothing was sent."),
     (errors.LimitError, 429, "Ask for less, or try again later."),
     (errors.UpstreamError, 502, "The API behind the gateway failed."),
     (errors.OpdexError, 503, "The operator must mend the gateway's settings or sources."),

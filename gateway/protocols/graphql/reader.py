@@ -64,7 +64,11 @@ def _operation(
 ) -> Operation:
     result = gql.get_named_type(field.type)
     assert result
-    selection = selections.default_selection(schema, field, is_mutation=method == "MUTATION")
+    is_mutation = method == "MUTATION"
+    grouped = selections.grouped_actions(name, field) if is_mutation else []
+    selection = selections.default_selection(
+        schema, field, is_mutation=is_mutation, is_group=bool(grouped)
+    )
     arguments = _inputs(field.args)
     if selection:
         about = f"GraphQL selection on {result.name}, replacing the default: {selection}"
@@ -76,7 +80,7 @@ def _operation(
     return Operation(
         method=method,
         path=name,
-        effect=_effect(method, name, field),
+        effect=_effect_of_mutation([name, *grouped]) if is_mutation else Effect.READ,
         id=name,
         summary=first_sentence(clean(field.description or ""))
         or snake_case(name).replace("_", " "),
@@ -95,11 +99,7 @@ def _operation(
     )
 
 
-def _effect(method: str, name: str, field: gql.GraphQLField) -> Effect:
-    if method != "MUTATION":
-        return Effect.READ
-    # `mutation { users { delete(id: 1) } }`: the field only groups others, any of which may run.
-    names = [name, *selections.grouped_actions(field)]
+def _effect_of_mutation(names: list[str]) -> Effect:
     destroys = any(effect_of_name(each) is Effect.DESTRUCTIVE for each in names)
     return Effect.DESTRUCTIVE if destroys else Effect.WRITE
 

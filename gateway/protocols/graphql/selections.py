@@ -5,6 +5,7 @@ from typing import Any
 import graphql as gql
 
 from gateway.model import fields
+from gateway.protocols.effects import has_verb
 
 _MOST_LEAVES = 12
 _MOST_PARTS = 4
@@ -14,23 +15,22 @@ _PAGE_INFO = ("hasNextPage", "endCursor", "hasPreviousPage", "startCursor")
 
 
 def default_selection(
-    schema: gql.GraphQLSchema, field: gql.GraphQLField, *, is_mutation: bool
+    schema: gql.GraphQLSchema, field: gql.GraphQLField, *, is_mutation: bool, is_group: bool
 ) -> str:
-    """Empty for a scalar, which takes none."""
+    """Empty for a scalar, which takes none. Selecting a group's member would run it."""
     result = gql.get_named_type(field.type)
     if gql.is_leaf_type(result):
         return ""
-    if is_mutation and grouped_actions(field):
-        return "__typename"
-    return _select(schema, result, 2 if is_mutation else 1)
+    return "__typename" if is_group else _select(schema, result, 2 if is_mutation else 1)
 
 
-def grouped_actions(field: gql.GraphQLField) -> list[str]:
-    """For a mutation field that only groups others, their names."""
+def grouped_actions(name: str, field: gql.GraphQLField) -> list[str]:
+    """For a mutation that only groups others, as in `users { delete }`, their names."""
     result = gql.get_named_type(field.type)
-    if field.args or not isinstance(result, _WITH_FIELDS):
+    if has_verb(name) or not isinstance(result, _WITH_FIELDS) or result.name.endswith("Payload"):
         return []
-    return list(result.fields) if any(member.args for member in result.fields.values()) else []
+    acts = any(member.args or has_verb(key) for key, member in result.fields.items())
+    return list(result.fields) if acts else []
 
 
 def is_connection(kind: Any) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 import grpc
 from google.protobuf import json_format, message_factory
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 
 from gateway import limits
@@ -64,7 +65,7 @@ class Transport:
                 received.append(message)
         except grpc.aio.AioRpcError as error:
             code, said = error.code().name, error.details() or ""
-            if received and method.server_streaming:
+            if method.server_streaming and (received or code == "DEADLINE_EXCEEDED"):
                 cut = f"the stream ended early: {code} {said}"
             elif code == "DEADLINE_EXCEEDED":
                 late = f"{server}: {code} after {self._seconds:g} s (--timeout)."
@@ -74,20 +75,39 @@ class Transport:
                 return RawResponse(_AS_HTTP.get(code, 500), code, _JSON, body)
         finally:
             call.cancel()
-        values = [_as_json(message, method.output_type) for message in received]
+        types = _Types(method.output_type.file.pool)
+        values = [_as_json(message, method.output_type, types) for message in received]
         body = jsons.encode(values if method.server_streaming else next(iter(values), {}))
+        unread = [
+            f"the content of {name} is left out: its type is unknown" for name in types.unknown
+        ]
         more = {"x-has-more": "true"} if cut else {}
-        return RawResponse(200, "OK", _JSON | more, body, (cut,) * bool(cut))
+        return RawResponse(200, "OK", _JSON | more, body, (*[cut] * bool(cut), *unread))
 
     async def close(self) -> None:
         while self._channels:
             await self._channels.popitem()[1].close()
 
 
-def _as_json(encoded: bytes, descriptor: Any) -> Any:
+class _Types:
+    """Finds the type within an `Any`. One that is unknown must not cost the whole answer."""
+
+    def __init__(self, pool: Any) -> None:
+        self._pool = pool
+        self.unknown: set[str] = set()
+
+    def FindMessageTypeByName(self, name: str) -> Any:
+        try:
+            return self._pool.FindMessageTypeByName(name)
+        except KeyError:
+            self.unknown.add(name)
+            return Empty.DESCRIPTOR
+
+
+def _as_json(encoded: bytes, descriptor: Any, types: Any) -> Any:
     try:
         message = message_factory.GetMessageClass(descriptor).FromString(encoded)
-        return json_format.MessageToDict(message, descriptor_pool=descriptor.file.pool)
+        return json_format.MessageToDict(message, descriptor_pool=types)
     except (DecodeError, json_format.Error, TypeError, ValueError) as error:
         cause = f"The server answered, but not as its description says ({error})."
         raise UpstreamError(cause, maybe_sent=True) from None

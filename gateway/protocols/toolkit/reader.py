@@ -14,6 +14,7 @@ from gateway.protocols.openapi import reader as openapi
 from gateway.protocols.openapi.inputs import PLACEHOLDER, placeholder_name
 
 _FULL_URL = re.compile(r"(https?://[^/?#]+)?(.*)", re.S)
+_TYPE_NAMES = ("string", "integer", "number", "boolean", "array", "object")
 _BODILESS = ("get", "head", "delete")
 
 
@@ -61,7 +62,13 @@ def _paths(tool: dict[str, Any]) -> dict[str, Any]:
             parameters.append({"name": name, "in": place, "required": required, "schema": part})
     description = lenient(str, tool.get("description"))
     response = lenient(dict, tool.get("response"))
-    is_schema = not response or isinstance(response.get("type"), str) or "properties" in response
+    # `{"type": "string", "id": "integer"}` lists two fields.
+    names_types = sum(value in _TYPE_NAMES for value in response.values())
+    is_schema = (
+        not response
+        or "properties" in response
+        or (response.get("type") in _TYPE_NAMES and names_types == 1)
+    )
     operation = {
         "operationId": tool["name"],
         "summary": first_sentence(clean(description)),

@@ -15,7 +15,7 @@ class Refused extends Error {}
 
 async function request(path, body) {
   const key = sessionStorage.getItem("key");
-  const headers = { "content-type": "application/json", ...(key ? { "x-client-key": key } : {}) };
+  const headers = { "content-type": "application/json", ...(key ? { authorization: `Bearer ${key}` } : {}) };
   const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
   const response = await fetch(`/dashboard/api/${path}`, options);
   if (response.status === 401) throw new Refused(key ? "That key was refused." : "");

@@ -1,0 +1,12 @@
+"""Keeps work on a large value from holding up other calls."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+_LARGE_BYTES = 256 * 1024  # below this, a thread costs more than it saves
+
+
+async def sized(size: int, work: Callable[[], T]) -> T:
+    return await asyncio.to_thread(work) if size > _LARGE_BYTES else work()
