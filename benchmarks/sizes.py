@@ -16,6 +16,7 @@ from gateway.tokens import count_tokens
 
 SIZES = (10, 30, 100, 1_000, 5_000, 22_000)
 PEERS = (Opdex, OpdexEager, Mcpify, UniversalConnector)
+TIMEOUT_SECONDS = 120  # generous, as only tokens are compared here
 TASK = TASKS["msgraph"]
 
 
@@ -31,6 +32,7 @@ def cut(document: dict[str, Any], operations: list[str]) -> dict[str, Any]:
 def tokens(peer: Peer, cache: Path) -> int | str:
     if isinstance(peer, Opdex):
         peer.flags, peer.cache = ("--no-semantic",), cache
+    peer.timeout = TIMEOUT_SECONDS
     peer.prepare()
     try:
         with peer:

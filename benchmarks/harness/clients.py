@@ -20,6 +20,8 @@ _POLL_SECONDS = 0.25
 
 
 class Client(Process, ABC):
+    _timeout = TIMEOUT_SECONDS
+
     @abstractmethod
     def initialize(self) -> Reply: ...
 
@@ -30,7 +32,7 @@ class Client(Process, ABC):
         return self.request("tools/call", {"name": name, "arguments": arguments})
 
     def list_tools(self) -> list[dict[str, Any]]:
-        tools, params, deadline = [], {}, self.elapsed() + TIMEOUT_SECONDS
+        tools, params, deadline = [], {}, self.elapsed() + self._timeout
         while self.elapsed() < deadline:
             if (reply := self.request("tools/list", params)).is_error:
                 raise Failure("error", reply.text[:300])

@@ -15,6 +15,7 @@ from benchmarks.harness.synthetic import nouns
 
 KINDS = ("search", "details", "read", "write")
 NOUNS = nouns(200)
+_SLOW_GAP_SECONDS = 0.01  # sent in one burst, slow calls would measure queueing instead
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class Crowd:
 
         async def work(client: str) -> None:
             for number in shared:
+                if slow:
+                    await asyncio.sleep(number * _SLOW_GAP_SECONDS)
                 kind = "read" if slow else KINDS[number % len(KINDS)]
                 noun = NOUNS[number // len(KINDS) % len(NOUNS)]
                 marker = f"{'slow' if slow else 'mark'}-{number}-{client}-end"

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from benchmarks.harness import inputs
 from benchmarks.harness.clients import StdioClient
 from benchmarks.harness.messages import Reply, compact
-from benchmarks.harness.process import OPDEX, Argv, opdex_env, run_opdex, scratch
+from benchmarks.harness.process import OPDEX, TIMEOUT_SECONDS, Argv, opdex_env, run_opdex, scratch
 
 HITS = 8  # asked of every gateway, since some would otherwise give every match
 Launch = tuple[Argv, dict[str, str]]
@@ -37,6 +37,7 @@ class Peer(ABC):
     label: str
     discovers = True  # it has search and details
     search_tool = "search_operations"
+    timeout = TIMEOUT_SECONDS
 
     def __init__(self, spec: Path, base_url: str) -> None:
         if urlsplit(base_url).hostname != "127.0.0.1":
@@ -49,7 +50,7 @@ class Peer(ABC):
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.folder = stack.enter_context(scratch())
-            self.client = stack.enter_context(StdioClient(*self.launch()))
+            self.client = stack.enter_context(StdioClient(*self.launch(), self.timeout))
             self._stack = stack.pop_all()
         return self
 
@@ -196,7 +197,10 @@ class Mcpify(Peer):
 
     def invoke(self, operation: str, arguments: dict[str, Any], pick: Pick | None = None) -> Reply:
         call = {"name": self._name(operation), "arguments": arguments}
-        return self.client.call("mcpify_call_tool", call)
+        reply = self.client.call("mcpify_call_tool", call)
+        if reply.is_error and "argument 'body'" in reply.text and "body" not in arguments:
+            return self.invoke(operation, arguments | {"body": ""})
+        return reply
 
     def _name(self, operation: str) -> str:
         return _slug(self._id(operation) or re.sub(r"[{}]", "", operation))

@@ -15,6 +15,7 @@ from typing import Self
 from benchmarks.harness.inputs import WORK
 
 TIMEOUT_SECONDS = 45.0  # for any one answer
+_COMMAND_SECONDS = 1800  # indexing a very large catalog
 OPDEX = str(Path(sys.executable).with_name("opdex"))
 Argv = Sequence[str | Path]
 
@@ -38,13 +39,16 @@ def opdex_env(cache: Path = WORK / "cache") -> dict[str, str]:
     return kept | opdex_folders(cache)
 
 
-def run_opdex(*arguments: str | Path, cache: Path = WORK / "cache", timeout: float = 1800) -> str:
+def run_opdex(*arguments: str | Path, cache: Path = WORK / "cache", partial: bool = False) -> str:
+    """Gives its output. With `partial`, a failure that still printed a result is accepted."""
     argv, env = [OPDEX, *arguments], opdex_env(cache)
     try:
-        done = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=timeout)
+        done = subprocess.run(
+            argv, env=env, capture_output=True, text=True, timeout=_COMMAND_SECONDS
+        )
     except subprocess.TimeoutExpired:
         raise Failure("timeout") from None
-    if done.returncode:
+    if done.returncode and not (partial and done.stdout):
         raise Failure("error", (done.stderr or done.stdout)[-400:])
     return done.stdout
 
