@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -39,7 +40,8 @@ def hub(model_folder, monkeypatch):
         def do_GET(self):
             server.asked.set()
             server.may_answer.wait(30)
-            super().do_GET()
+            with suppress(ConnectionError):  # the client hangs up on a file that is too long
+                super().do_GET()
 
         def translate_path(self, path):
             return str(model_folder / (server.swap or path.split("/", 5)[5]))
