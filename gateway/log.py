@@ -73,7 +73,6 @@ def _logger() -> Any:
     import structlog  # slow to import, and many commands log nothing
 
     steps = structlog.processors
-    as_text = structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, sort_keys=False)
     # Our own logger, so that a program which embeds opdex keeps its structlog set-up.
     return structlog.wrap_logger(
         _Stderr(),
@@ -82,28 +81,43 @@ def _logger() -> Any:
             steps.TimeStamper("iso"),
             steps.format_exc_info,
             _masked,
-            steps.JSONRenderer() if _settings["format"] == "json" else as_text,
+            steps.JSONRenderer() if _settings["format"] == "json" else _as_text,
         ],
     ).bind()
 
 
+def _as_text(_logger: Any, _level: str, event: MutableMapping[str, Any]) -> str:
+    head = f"{event.pop('timestamp')} [{event.pop('level')}] {event.pop('event')}"
+    trace = event.pop("exception", "")
+    line = " ".join([head, *(f"{key}={value}" for key, value in event.items())])
+    # One event, one line: a name from a spec or a token must not forge another.
+    return line.replace("\n", "\\n") + f"\n{trace}" * bool(trace)
+
+
 class _Stderr:
     def _print(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
+        sys.stderr.write(f"{line}\n")
 
     debug = info = warning = error = _print
 
 
 def _masked(_logger: Any, _level: str, event: MutableMapping[str, Any]) -> Any:
-    return _without_secrets(event)
+    return _without_secrets(event, [secrets for secrets in list(_secrets) if secrets])
 
 
-def _without_secrets(value: Any) -> Any:
+def _without_secrets(value: Any, known: list[Secrets]) -> Any:
     if isinstance(value, dict):
         return {
-            key: MASK if str(key).lower().replace("_", "-") in _SECRET_KEYS else _without_secrets(v)
+            key: MASK
+            if str(key).lower().replace("_", "-") in _SECRET_KEYS
+            else _without_secrets(v, known)
             for key, v in value.items()
         }
     if isinstance(value, list | tuple):
-        return [_without_secrets(item) for item in value]
-    return value if isinstance(value, int | float | None) else masked(str(value))
+        return [_without_secrets(item, known) for item in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    text = str(value)
+    for secrets in known:
+        text = secrets.mask(text)
+    return text

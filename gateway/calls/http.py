@@ -29,6 +29,9 @@ class HttpTransport:
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
             **network.client_options(config, with_certificate=with_certificate),
         )
+        self._usual_headers = {
+            name: self._client.headers[name] for name in ("user-agent", "accept-encoding")
+        }
 
     async def exchange(self, request: Request, *, public_only: bool = False) -> RawResponse:
         """Raises UpstreamError, which says whether the request may have arrived."""
@@ -51,13 +54,14 @@ class HttpTransport:
         await self._client.aclose()
 
     async def _exchange(self, request: Request, public_only: bool) -> RawResponse:
-        extensions: dict[str, Any] = {}
+        extensions: dict[str, Any] = {"timeout": self._client.timeout.as_dict()}
         if public_only:
             extensions["trace"] = network.PeerCheck(request.url).atrace
-        outgoing = self._client.build_request(
+        headers = self._usual_headers | request.headers
+        outgoing = httpx2.Request(
             request.method,
             request.url,
-            headers=[(name.encode(), value.encode()) for name, value in request.headers.items()],
+            headers=[(name.encode(), value.encode()) for name, value in headers.items()],
             content=request.body,
             extensions=extensions,
         )

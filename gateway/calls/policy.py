@@ -24,8 +24,8 @@ async def get_consent(
     if ask is None:
         raise PolicyError(
             f"Not sent: {name} {what}, so the person must confirm it, and this client cannot ask "
-            "them. The operator can allow it with --writes allow (and in the client's own `writes`, "
-            "if it has one), or with `effects` in the config."
+            "them. The operator can allow it with --writes allow (and in the client's own "
+            "`writes`, if it has one), or with `effects` in the config."
         )
     if not await ask(
         Question(f"{name} {what}. Send this request?\n\n{shown}", _fingerprint(request))

@@ -1,5 +1,6 @@
 """Origins, and URLs that are fit to show."""
 
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -9,6 +10,7 @@ def is_web(location: str) -> bool:
     return location[:8].lower().startswith(("http://", "https://"))
 
 
+@lru_cache(maxsize=1024)
 def origin(url: str) -> str:
     """`scheme://host[:port]`, or nothing if the URL has no valid host."""
     try:
