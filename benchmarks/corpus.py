@@ -9,8 +9,8 @@ import os
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from multiprocessing import get_context
 from pathlib import Path
 
 from gateway import Config, Gateway, OpdexError, log
@@ -67,8 +67,8 @@ def main() -> None:
     specs = [spec for group in found for spec in group if not spec.name.startswith("_")]
     totals: Counter[str] = Counter()
     slowest = 0.0
-    with ProcessPoolExecutor(options.jobs, max_tasks_per_child=200) as pool:
-        for report in pool.map(run, specs):
+    with get_context("spawn").Pool(options.jobs, maxtasksperchild=200) as pool:
+        for report in pool.imap(run, specs):
             if len(specs) < 20:
                 print(f"{report.spec.name}: {report.usable} usable, {len(report.faults)} not")
             for line in filter(None, [report.refusal, *report.faults]):
