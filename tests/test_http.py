@@ -83,6 +83,30 @@ async def test_both_eras_call_and_confirm(team, path, mode):
     )
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "media_type"),
+    [({}, "application/json"), ({"elicitation": {}}, "text/event-stream")],
+)
+def test_only_a_client_that_can_be_asked_gets_event_streams(team, capabilities, media_type):
+    team.http.get("/debug/toolkits-simple")  # waits until the sources have loaded
+    headers = {"accept": "application/json, text/event-stream"}
+
+    def post(method, params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return team.http.post("/mcp", json=message, headers=headers)
+
+    client = {"protocolVersion": "2025-11-25", "clientInfo": {"name": "a", "version": "1"}}
+    opened = post("initialize", client | {"capabilities": capabilities})
+    headers["mcp-session-id"] = opened.headers["mcp-session-id"]
+    listed = post("tools/list", {})
+    assert (
+        listed.headers["content-type"].startswith(media_type) and "search_operations" in listed.text
+    )
+    assert listed.headers["mcp-session-id"] == headers["mcp-session-id"]
+    assert team.http.delete("/mcp", headers=headers).is_success
+    assert post("tools/list", {}).status_code == 404
+
+
 async def test_the_older_sse_transport_keeps_a_clients_limits(team):
     async with Client(
         sse_client(f"{team.url}/sse", headers={"x-client-key": "eve-key"}), mode="legacy"

@@ -1,31 +1,27 @@
 """Assembles the routes."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 from mcp.server.sse import SseServerTransport
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway import limits
-from gateway.errors import ArgumentError, OpdexError
+from gateway.errors import OpdexError
 from gateway.fronts.http import dashboard
 from gateway.fronts.http.bridge import Bridge, is_bridge_message
 from gateway.fronts.http.guard import METADATA, Guard
-from gateway.fronts.http.replies import body_of, failure, json_reply, object_in, refusal
-from gateway.fronts.mcp_server import McpFront, caller_of
+from gateway.fronts.http.replies import failure, json_reply, peek, refusal
+from gateway.fronts.http.sessions import UNCHECKED, Sessions
+from gateway.fronts.mcp_server import McpFront
 from gateway.model.urls import origin
-
-# `Guard` makes these checks, for every route.
-_UNCHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
 class _Asgi:
@@ -41,52 +37,29 @@ class _Asgi:
 def create_app(front: McpFront) -> ASGIApp:
     """Raises ConfigError if it would be open to the network."""
     config, bridge, board = front.gateway.config, Bridge(front), dashboard.Dashboard(front)
-    sessions = StreamableHTTPSessionManager(
-        front.server,
-        stateless=bool(config.state),  # a session would tie its client to one replica
-        security_settings=_UNCHECKED,
-        max_request_body_size=limits.ARGUMENT_BYTES,
-    )
-
-    async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        opens_session = not any(
-            name in request.headers for name in ("mcp-session-id", "mcp-method")
-        )
-        if opens_session and not config.state:
-            await front.gateway.clients.admit(caller_of(request))
-        await sessions.handle_request(scope, receive, send)
+    sessions = Sessions(front)
 
     async def stream(scope: Scope, receive: Receive, send: Send) -> None:
         """As /mcp, and also the bridge's own methods."""
-        if scope["method"] != "POST":
-            return await sessions.handle_request(scope, receive, send)
-        request = Request(scope, receive)
-        unread: list[Message] = [{"type": "http.request", "body": await body_of(request)}]
-        message: dict[str, Any] = {}
-        with suppress(ArgumentError):
-            message = object_in(unread[0]["body"])
+        message, receive = await peek(scope, receive)
+        request = Request(scope)
         # With no sessions at all, the SDK serves the standard methods itself.
         is_standard = config.state and "/" in str(message.get("method"))
         if is_bridge_message(request, message) and not is_standard:
             return await (await bridge.rpc(request, message))(scope, receive, send)
-
-        async def again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await mcp(scope, again, send)
+        await sessions(scope, receive, send)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         try:
-            async with sessions.run():
+            async with sessions.running():
                 yield
         finally:
             await front.close()
 
     public = _public_routes(front)
     routes = [
-        Route("/mcp", _Asgi(mcp)),
+        Route("/mcp", sessions),
         Route("/mcp/stream", _Asgi(stream)),
         *(_sse_routes(front) if config.transport == "sse" else ()),
         *(Route(path, bridge.call, methods=["POST"]) for path in ("/tools/", "/tools")),
@@ -147,7 +120,7 @@ def _public_routes(front: McpFront) -> list[Route]:
 
 def _sse_routes(front: McpFront) -> list[Route]:
     transport = SseServerTransport(
-        "/messages", _UNCHECKED, max_request_body_size=limits.ARGUMENT_BYTES
+        "/messages", UNCHECKED, max_request_body_size=limits.ARGUMENT_BYTES
     )
 
     async def connect(scope: Scope, receive: Receive, send: Send) -> None:

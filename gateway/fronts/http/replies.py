@@ -1,10 +1,12 @@
 """JSON in and out, and errors in one shape."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Message, Receive, Scope
 
 from gateway import errors, limits, log
 from gateway.model import jsons
@@ -62,3 +64,18 @@ def object_in(body: bytes) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise errors.ArgumentError("The body must be a JSON object.")
     return value
+
+
+async def peek(scope: Scope, receive: Receive) -> tuple[dict[str, Any], Receive]:
+    """The JSON object that was posted, if any, and a `receive` that gives the body again."""
+    if scope["method"] != "POST":
+        return {}, receive
+    body = await body_of(Request(scope, receive))
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    with suppress(errors.ArgumentError):
+        return object_in(body), again
+    return {}, again

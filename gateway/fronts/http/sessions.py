@@ -1,0 +1,67 @@
+"""MCP over streamable HTTP, with each session answered in the cheapest form that serves it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from gateway import limits
+from gateway.fronts.http.replies import peek
+from gateway.fronts.mcp_server import McpFront, caller_of
+
+# `Guard` makes these checks, for every route.
+UNCHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+_ID = "mcp-session-id"
+_PLAIN = "plain-"  # begins the id of a session that is answered in plain JSON
+
+
+class Sessions:
+    """An event stream doubles the cost of a call, and only questions and progress need one."""
+
+    def __init__(self, front: McpFront) -> None:
+        self._front = front
+        self._streamed, self._plain = (
+            StreamableHTTPSessionManager(
+                front.server,
+                json_response=is_plain,
+                stateless=bool(front.gateway.config.state),  # a session would tie to one replica
+                security_settings=UNCHECKED,
+                max_request_body_size=limits.ARGUMENT_BYTES,
+            )
+            for is_plain in (False, True)
+        )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._streamed.run(), self._plain.run():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, gateway = MutableHeaders(scope=scope), self._front.gateway
+        if is_plain := headers.get(_ID, "").startswith(_PLAIN):
+            headers[_ID] = headers[_ID].removeprefix(_PLAIN)
+        elif not (_ID in headers or "mcp-method" in headers or gateway.config.state):
+            await gateway.clients.admit(caller_of(Request(scope)))
+            message, receive = await peek(scope, receive)
+            is_plain = self._front.runtime.is_ready and _cannot_be_asked(message)
+        if not is_plain:
+            return await self._streamed.handle_request(scope, receive, send)
+
+        async def send_marked(event: Message) -> None:
+            if "headers" in event and _ID in (sent := MutableHeaders(scope=event)):
+                sent[_ID] = _PLAIN + sent[_ID]
+            await send(event)
+
+        await self._plain.handle_request(scope, receive, send_marked)
+
+
+def _cannot_be_asked(message: dict[str, Any]) -> bool:
+    match message:
+        case {"method": "initialize", "params": {"capabilities": dict(offered)}}:
+            return offered.get("elicitation") is None
+    return False
