@@ -33,3 +33,7 @@ SCRIPT_OUTPUT_BYTES = 16 * MB  # printed, and returned
 STORE_BYTES = 256 * MB
 RESULT_SECONDS = 3600
 CONFIRMATION_SECONDS = 600
+
+# A larger source is compiled in its own process, which neither stalls calls in flight nor leaves
+# the gateway holding the memory of the parsed document.
+COMPILED_APART_BYTES = 2 * MB

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from gateway import log
+from gateway import limits, log
 from gateway.catalog.compiled import Compiled, is_intact
-from gateway.catalog.files import Files
+from gateway.catalog.files import Files, local_path
 from gateway.errors import SourceError
 from gateway.folders import cache_dir, write_atomically
 from gateway.settings import Source
@@ -51,8 +51,21 @@ def load(source: Source, engine: str, current: Compiled | None = None) -> Compil
         ) from None
 
 
+def awaits_long_compile(source: Source, engine: str) -> bool:
+    """Whether it is a large local file that is new to the cache. Nothing is read to tell."""
+    with suppress(OSError, SourceError):
+        path = local_path(source.config.spec)
+        is_large = path.stat().st_size >= limits.COMPILED_APART_BYTES
+        return is_large and not _history_file(cache_dir(), path.as_uri(), engine).exists()
+    return False
+
+
+def _history_file(root: Path, url: str, engine: str) -> Path:
+    return root / "sources" / _digest(f"{engine} {url}".encode())
+
+
 def _load(root: Path, files: Files, engine: str, current: Compiled | None) -> Compiled:
-    history_file = root / "sources" / _digest(f"{engine} {files.url}".encode())
+    history_file = _history_file(root, files.url, engine)
     history = _History()
     with suppress(OSError, ValueError):
         history = msgspec.json.decode(history_file.read_bytes(), type=_History)

@@ -12,14 +12,10 @@ from gateway.catalog.files import Files
 from gateway.errors import OpdexError, SourceError
 from gateway.protocols.detection import describe
 
-# A larger source gets its own process, which neither stalls calls in flight nor leaves this
-# one holding the memory of the parsed document.
-_OWN_PROCESS_FROM = 2 * limits.MB
-
 
 def compile_into(folder: Path, files: Files, engine: str) -> Files:
     """Gives `files` as it is afterwards, holding the parts that were read."""
-    if len(files.main) < _OWN_PROCESS_FROM:
+    if len(files.main) < limits.COMPILED_APART_BYTES:
         return _compile(folder, files, engine)
     done = subprocess.run(
         [sys.executable, "-P", "-m", __name__],

@@ -32,7 +32,7 @@ class Files:
         elif is_web(config.spec):
             self.main = self._download(config.spec)
         else:
-            self._path = _local_path(config.spec)
+            self._path = local_path(config.spec)
             self.url, self.main = self._path.as_uri(), self._read(self._path)
 
     def part(self, url: str) -> bytes:
@@ -50,7 +50,7 @@ class Files:
                 raise SourceError(f"$ref {shown(url)} is outside the spec's own origin")
             return self._download(url)
         if url.startswith("file:") and urlsplit(url).netloc == urlsplit(self.url).netloc:
-            path = Path(os.path.realpath(_local_path(url)))
+            path = Path(os.path.realpath(local_path(url)))
             is_import = path.suffix == self._path.suffix == ".proto"  # named from the tree's root
             if is_import or path.is_relative_to(os.path.realpath(self._path.parent)):
                 return self._read(path)
@@ -84,7 +84,7 @@ def too_large(label: str) -> SourceError:
     return SourceError(f"{label} is over the limit of {limit} MB for a spec. Split it into APIs.")
 
 
-def _local_path(location: str) -> Path:
+def local_path(location: str) -> Path:
     if location.startswith("file:"):
         from urllib.request import url2pathname
 

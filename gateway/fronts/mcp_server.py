@@ -30,9 +30,9 @@ _HEAD_START_SECONDS = 0.1
 
 
 class McpFront:
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Gateway, runtime: Runtime | None = None) -> None:
         self.gateway = gateway
-        self.runtime = Runtime(gateway)
+        self.runtime = runtime or Runtime(gateway)
         self.toolbox = Toolbox(gateway)
         self.calls_in_flight = 0
         self.is_draining = False

@@ -23,6 +23,11 @@ class Loader:
         self.current: Catalog | None = None
         self.stale: dict[str, str] = {}  # by API, why its last refresh failed
 
+    @property
+    def awaits_long_compile(self) -> bool:
+        engine = self._config.index_engine
+        return any(cache.awaits_long_compile(source, engine) for source in self._sources)
+
     def load(self) -> Catalog:
         """Blocks until there is a catalog. Raises if no source loads; the next call tries again."""
         if (catalog := self.current) is None:

@@ -9,6 +9,7 @@ import sys
 from gateway import log
 from gateway.config import Config
 from gateway.core import Gateway
+from gateway.fronts.runtime import Runtime
 
 
 def serve(config: Config) -> None:
@@ -17,10 +18,13 @@ def serve(config: Config) -> None:
         # A person is watching, who wants a bad spec to end the program.
         for api in gateway.catalog.apis.values():
             log.info(f"{api.title}: {len(api.positions)} operations. Waiting for an MCP client.")
+    runtime = Runtime(gateway)
+    if gateway.loader.awaits_long_compile:
+        runtime.start()  # another process does that work, so it can overlap the SDK's import
     from gateway.fronts.mcp_server import McpFront
 
     log.adopt_library_logs()
-    front = McpFront(gateway)
+    front = McpFront(gateway, runtime)
     gc.freeze()  # what is imported stays, so later collections can skip it
     gc.enable()
     if config.transport == "stdio":
