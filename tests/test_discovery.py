@@ -230,3 +230,28 @@ async def test_the_example_for_a_required_object_in_a_query_is_a_valid_call(conn
             "probe", (await session.details("probe")).text.rpartition("arguments=")[2]
         )
     assert len(api.seen[0].query) == 1
+
+
+BY_PASSWORD = obj(["grant", "user", "password"], grant={"enum": ["password", "token"]})
+BY_TOKEN = obj(["grant", "token"], grant={"enum": ["password", "token"]}, token="string")
+GRANTS = {"password": ref("ByPassword")["$ref"], "token": ref("ByToken")["$ref"]}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"oneOf": [obj(id="string"), obj(file=obj(name="string"))], "required": ["file"]},
+        {
+            "oneOf": [ref("ByPassword"), ref("ByToken")],
+            "discriminator": {"propertyName": "grant", "mapping": GRANTS},
+        },
+    ],
+)
+async def test_the_example_for_a_body_keeps_to_one_variant(connect, api, schema):
+    properties = BY_PASSWORD["properties"] | obj(user="string", password="string")["properties"]
+    schemas = {"ByPassword": BY_PASSWORD | {"properties": properties}, "ByToken": BY_TOKEN}
+    paths = {"/x": {"post": op("probe", requestBody=body(schema))}}
+    async with connect(spec(paths, components={"schemas": schemas})) as session:
+        example = (await session.details("probe")).text.rpartition("arguments=")[2]
+        assert not (await session.invoke("probe", example)).is_error
+    assert len(api.seen) == 1

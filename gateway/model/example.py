@@ -48,7 +48,7 @@ def example_arguments(signature: Signature) -> dict[str, Any]:
         shapes = signature.schemas.shapes(signature.body_schema)
         shape = _simplest([shape for shape in shapes if shape.allows("object")])
         names = {a.wire_name: a.name for a in signature.arguments.values() if not a.parameter}
-        body = {} if signature.is_merge_patch else sampler.members(shape, ())
+        body = {} if signature.is_merge_patch else sampler.members(signature.body_schema, shape, ())
         files = [
             n for n, part in shape.properties.items() if signature.schemas.shapes(part)[0].is_binary
         ]
@@ -62,7 +62,12 @@ def example_arguments(signature: Signature) -> dict[str, Any]:
 
 
 def _simplest(shapes: list[Shape]) -> Shape:
-    return min(shapes, key=lambda shape: (shape.enum == ("",), len(shape.required)))
+    def burden(shape: Shape) -> tuple[bool, int, int]:
+        # A required name that only another variant describes has no known value in this one.
+        undescribed = sum(name not in shape.properties for name in shape.required)
+        return shape.enum == ("",), undescribed, len(shape.required)
+
+    return min(shapes, key=burden)
 
 
 class _Sampler:
@@ -92,14 +97,23 @@ class _Sampler:
         if shape.allows("string"):
             return _text(shape)
         if "object" in shape.types:
-            return self.members(shape, within)
+            return self.members(schema, shape, within)
         if "array" in shape.types:
             item = self.value(shape.items, (*within, shape))
             least = min(lenient(int, shape.keywords.get("minItems")), 5)
             return [] if item is None else [item] * max(least, 1)
         return True if "boolean" in shape.types else _number(shape)
 
-    def members(self, shape: Shape, within: tuple[Shape, ...]) -> dict[str, Any]:
+    def members(self, schema: Schema, shape: Shape, within: tuple[Shape, ...]) -> dict[str, Any]:
+        members = self._required(shape, within)
+        name, subtypes = self._schemas.subtypes(schema)
+        if not isinstance(kind := members.get(name), str) or kind not in subtypes:
+            return members
+        # The discriminator's value decides, even where it came from another variant.
+        named = self._schemas.shapes(self._schemas.narrowed(schema, members))
+        return self._required(_simplest(list(named)), (*within, shape)) | {name: kind}
+
+    def _required(self, shape: Shape, within: tuple[Shape, ...]) -> dict[str, Any]:
         other = shape.extra if isinstance(shape.extra, dict) else {}
         parts = {name: shape.properties.get(name, other) for name in shape.required}
         return {
