@@ -255,3 +255,15 @@ async def test_the_example_for_a_body_keeps_to_one_variant(connect, api, schema)
         example = (await session.details("probe")).text.rpartition("arguments=")[2]
         assert not (await session.invoke("probe", example)).is_error
     assert len(api.seen) == 1
+
+
+async def test_the_example_for_an_open_list_of_values_is_one_of_them(connect):
+    tier = param("tier", required=True, enum=["Basic"], **{"x-ms-enum": {"modelAsString": True}})
+    async with connect(spec({"/x": {"get": op("probe", tier)}})) as session:
+        assert (await session.details("probe")).text.endswith('{"tier":"Basic"}')
+
+
+async def test_a_blank_parameter_row_does_not_cost_the_operation(connect, api):
+    async with connect(spec({"/x": {"get": op("probe", param(""), param("q"))}})) as session:
+        await session.read("probe", {"q": "a"})
+    assert len(api.seen[0].query) == 1

@@ -125,6 +125,8 @@ class _Sampler:
 
 def _text(shape: Shape) -> str:
     keywords = shape.keywords
+    if suggested := lenient(list, keywords.get("enum")):  # an open list, which `shape` omits
+        return str(suggested[0])
     if known := _BY_FORMAT.get(str(keywords.get("format"))):
         return known
     # The spec's own sample is shown only where it teaches a pattern: a model may copy it.

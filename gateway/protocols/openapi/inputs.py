@@ -67,7 +67,9 @@ class Inputs:
             for node in listed:
                 node = self._references.follow(node, "a parameter")
                 name, location = node.get("name"), node.get("in")
-                if location != "body" and (name in (None, "") or isinstance(name, dict | list)):
+                if name == "" and location != "body":
+                    continue  # a blank row, exported from an editor; nothing could be sent for it
+                if location != "body" and (name is None or isinstance(name, dict | list)):
                     raise SourceError("a parameter has no name")
                 key = str(name).lower() if location == "header" else str(name)
                 declared["" if location == "body" else key, str(location)] = node
