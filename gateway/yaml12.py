@@ -31,6 +31,12 @@ _SCALARS: dict[str, Any] = {
     _TAG + "int": lambda text: int(text, 0 if text[:2] in ("0o", "0x") else 10),
     _TAG + "float": float,
 }
+_SLIPS = {
+    r"^```": "Remove the Markdown fence.",
+    r"^ *//": "Remove the // comment.",
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"[:-]\xa0|^ *\xa0": "Replace the no-break space with a plain one.",
+}
 
 
 def parse_yaml(text: str, name: str, *, unique_keys: bool) -> Any:
@@ -41,12 +47,20 @@ def parse_yaml(text: str, name: str, *, unique_keys: bool) -> Any:
             raise SourceError(f"{name} holds several YAML documents. Keep only one.")
         return values[0] if values else None
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        number = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, (error.context, error.problem)))
-        raise SourceError(f"{name}{line}: invalid YAML: {cause}.") from None
+        raise SourceError(
+            f"{name}, line {number}: invalid YAML: {cause}.{_remedy(text, number)}"
+        ) from None
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
         raise SourceError(f"{name}, line {number}: invalid YAML: {error.reason}.") from None
+
+
+def _remedy(text: str, number: int) -> str:
+    """The parser's own words do not name these slips, which come of pasting."""
+    nearby = "\n".join(text.split("\n", number)[max(number - 3, 0) : number])
+    return next((f" {fix}" for slip, fix in _SLIPS.items() if re.search(slip, nearby, re.M)), "")
 
 
 class _Builder:

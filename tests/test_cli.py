@@ -192,3 +192,10 @@ def test_the_budget_agrees_with_what_a_client_is_sent(write):
         )
     assert 0 < figures["details"] < figures["round"] < figures["discovery_up_front"]
     assert "Discovery, up front" in run_cli("budget", "-s", location, "--no-semantic").stdout
+
+
+@pytest.mark.parametrize("command", [("search", "items"), ("tags",)])
+def test_a_listing_names_the_operations_that_it_lacks(write, command):
+    broken = ITEMS | {"paths": ITEMS["paths"] | {"/odd": {"get": {"parameters": 1}}}}
+    done = run_cli(*command, "--spec", write(broken))
+    assert "skipped GET /odd" in done.stderr and "items" in done.stdout

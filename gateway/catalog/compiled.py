@@ -20,6 +20,7 @@ Span = tuple[int, int]
 _HEADER, _RECORDS, _CHECKSUMS = "header.msgpack", "records.jsonl", "checksums.json"
 # A `$ref`, or a value in a discriminator's mapping.
 _REF = re.compile(rb'":(?:(?<="\$ref":)|(?="#/components/schemas/))("(?:[^"\\]|\\.)*")')
+_MAPPED_FROM = limits.MB // 4  # a map holds a file handle, and macOS allows 256 by default
 _DECODE_OPERATION = msgspec.json.Decoder(Operation).decode
 
 
@@ -39,14 +40,18 @@ class Compiled:
         header = msgspec.msgpack.decode((folder / _HEADER).read_bytes(), type=_Header)
         self.info, self.warnings, self.entries = header.info, header.warnings, header.entries
         self._offsets, self._raw_spans = header.offsets, header.schema_spans.copy()
-        with (folder / _RECORDS).open("rb") as file:
-            self._records = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._records = _contents(folder / _RECORDS)
         self.schemas = Schemas(self.schema, ref_siblings_apply=self.info.ref_siblings_apply)
         self.operation = lru_cache(maxsize=256)(self._operation)
 
     def schema(self, ref: str) -> Any:
         span = self._schema_spans.get(ref)
         return span and msgspec.json.decode(self._records[span[0] : span[1]])
+
+    def close(self) -> None:
+        """Windows cannot move a folder while a file in it is mapped."""
+        if isinstance(self._records, mmap.mmap):
+            self._records.close()
 
     def _operation(self, position: int) -> Operation:
         start, end = self._offsets[position : position + 2]
@@ -94,6 +99,13 @@ def is_intact(folder: Path) -> bool:
         return _HEADER in sums and all(_checksum(folder / f) == crc for f, crc in sums.items())
     except (OSError, ValueError):
         return False
+
+
+def _contents(path: Path) -> bytes | mmap.mmap:
+    if path.stat().st_size < _MAPPED_FROM:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _append(records: bytearray, value: Any) -> None:

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from gateway import documents, limits
@@ -47,7 +48,8 @@ def _compile(folder: Path, files: Files, engine: str) -> Files:
             compiled.write(folder, description)
         except (MemoryError, SourceError) as error:
             raise SourceError(f"{files.label}: {error}.") from None
-        build_index(compiled.Compiled(folder), description.operations, engine)
+        with closing(compiled.Compiled(folder)) as written:
+            build_index(written, description.operations, engine)
     compiled.seal(folder)
     return files
 

@@ -32,7 +32,7 @@ def search(
     **flags: Any,
 ) -> None:
     """Find operations by what they do."""
-    gateway = Gateway(config_from(flags))
+    gateway = _loaded(flags | {"no_doc_warnings": True})
     finish(gateway.search(" ".join(query), tag=tag, api=api, limit=limit, explain=explain), as_json)
 
 
@@ -43,7 +43,7 @@ def search(
 @shared_options
 def tags(tag: str | None, page: int, as_json: bool, **flags: Any) -> None:
     """List tags, or one tag's operations."""
-    finish(Gateway(config_from(flags)).tags(tag, page=page), as_json)
+    finish(_loaded(flags | {"no_doc_warnings": True}).tags(tag, page=page), as_json)
 
 
 @click.command()
@@ -61,10 +61,7 @@ def describe(name: str, field: str | None, as_json: bool, **flags: Any) -> None:
 @shared_options
 def index(as_json: bool, **flags: Any) -> None:
     """Build the catalog and the search index ahead of time."""
-    gateway = Gateway(config_from(flags))
-    catalog = gateway.catalog
-    for warning in gateway.warnings():
-        log.warning(warning)
+    catalog = _loaded(flags).catalog
     with ExitStack() as stack:
         bars: list[Any] = []
 
@@ -82,3 +79,11 @@ def index(as_json: bool, **flags: Any) -> None:
     counts = {api.name: len(api.positions) for api in catalog.apis.values()}
     text = "\n".join(f"{name}: {count} operations indexed" for name, count in counts.items())
     finish(Answer(text, counts, is_error=bool(catalog.failures)), as_json)
+
+
+def _loaded(flags: dict[str, Any]) -> Gateway:
+    """Warns of what was skipped, which a listing would otherwise lack in silence."""
+    gateway = Gateway(config_from(flags))
+    for warning in gateway.warnings():
+        log.warning(warning)
+    return gateway
