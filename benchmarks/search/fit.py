@@ -73,7 +73,7 @@ def fit(
     trials: Sequence[Trial], networks: int = NETWORKS, uses: Callable[[str], bool] = bool
 ) -> Fusion:
     """`uses` picks the signals by name."""
-    answered = [trial for trial in trials if any(trial.is_answer)]
+    answered = [t for t in trials if t.case.folder != suite.STEPS and any(t.is_answer)]
     signals = sorted(filter(uses, answered[0].candidates.signals))
     problem = _Problem(answered, signals)
     fitted = [_descend(problem, seed) for seed in range(networks)]
@@ -112,12 +112,13 @@ def _plain(fusion: Fusion) -> str:
 def main() -> None:
     arguments = suite.parser(__doc__).parse_args()
     apis, cases = suite.load(arguments.specs)
+    cases = [case for case in cases if case.folder != suite.STEPS]
     modes = [
         f'"{mode}": {_plain(fit(suite.trials(apis, cases, semantic=mode == "hybrid")))}'
         for mode in Weights._fields
     ]
     WEIGHTS_FILE.write_text("{" + ", ".join(modes) + "}\n", encoding="utf-8")
-    print(f"Fitted on {len(cases)} queries over {len(apis)} APIs: {WEIGHTS_FILE}")
+    print(f"Fitted on {len(cases)} queries over {len({c.api for c in cases})} APIs: {WEIGHTS_FILE}")
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ def by_group(cases: list[Case], columns: dict[str, Answers]) -> None:
     for attribute, among in (("folder", single), ("style", cases), ("api", single)):
         for case in among:
             groups.setdefault(getattr(case, attribute), set()).add(case)
+    groups[f"{MULTI}, in {suite.STEPS}"] = {case for case in cases if case.folder == suite.STEPS}
+    groups[f"{MULTI}, elsewhere"] = groups.pop(MULTI, set()) - groups[f"{MULTI}, in {suite.STEPS}"]
     table(
         ["Queries", "Count", *columns],
         (

@@ -20,6 +20,7 @@ from gateway.model.found import Found
 
 QUERIES = Path(__file__).parent.parent / "queries"
 LIMIT = 10
+STEPS = "steps"  # the folder of multi-step queries on APIs that the weights are never fitted on
 MULTI = "multi"  # the style whose gold lists every step, with the action last
 
 
@@ -68,7 +69,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 def load(spec_folders: Sequence[Path]) -> tuple[dict[str, Api], list[Case]]:
     """Compiles and embeds each API once. One whose spec is not found is left out, with a note."""
     apis, cases = {}, []
-    for folder in (QUERIES / "dev", QUERIES / "extra"):
+    for folder in (QUERIES / "dev", QUERIES / "extra", QUERIES / STEPS):
         listing = folder / "specs.json"
         places = json.loads(listing.read_bytes()) if listing.exists() else {}
         for file in sorted(folder.glob("*.jsonl")):

@@ -14,7 +14,7 @@ import msgspec
 
 from gateway.catalog.api import Api
 from gateway.catalog.compiled import Compiled
-from gateway.model.operation import Operation, Schema
+from gateway.model.operation import Entry, Operation, Schema
 from gateway.model.prose import snake_case
 from gateway.model.schema import Schemas
 
@@ -27,6 +27,8 @@ _ROLE = re.compile(r"^(?:parent|default|source|target|destination|new|from|to|ad
 _LISTING_WORD = re.compile(r"(?:^|_)(?:list|all|json|search|typeahead|hints)(?=_|$)")
 # Path segments that say whose things are listed, and do not make them another kind of thing.
 _OWNER = re.compile(r"(?:^|/)(?:me|my|self|user|users/\{\}|search|v\d[\w.]*)(?=/|$)", re.I)
+_CALLER = re.compile(r"(?:.*/)?(?:me|myself|self|whoami)|(?:(?:api|v?\d[\w.]*)/)*user", re.I)
+_BY_NAME = re.compile(r"[^{]*\{\w*(?:name|slug|login|handle)\}", re.I)
 _DESCRIPTION_READ = 120
 _ANYTHING = ""  # the noun of a search that is not for one kind of thing
 
@@ -36,6 +38,9 @@ Argument = tuple[str, bool]  # its name, and whether it is required
 class _Table(msgspec.Struct, array_like=True):
     lists: dict[str, list[int]] = {}  # positions, by the noun for what they give
     searches: dict[str, list[int]] = {}
+    by_name: dict[str, list[int]] = {}  # reads of one thing, by its name
+    by_id: dict[str, list[int]] = {}  # reads of one thing, by its id alone
+    callers: list[int] = []  # reads of the caller's own account
     arguments: dict[int, list[Argument]] = {}  # by position, the ids taken outside the path
 
 
@@ -61,7 +66,7 @@ def suppliers(api: Api, position: int) -> dict[str, int]:
 
 def needs(api: Api, position: int) -> Iterator[Need]:
     """Those in the path come first, in its order."""
-    path = api.entries[position].path
+    path = _bare(api.entries[position].path)
     segments = _segments(path)
     for at, segment in enumerate(path.strip("/").split("/")):
         if at and (placeholder := _PLACEHOLDER.match(segment)):
@@ -83,30 +88,68 @@ def lookup(api: Api, position: int, need: Need, *, by_name: bool = False) -> int
     choices = [own, lists + searches]
     if by_name and need.noun and "{}" not in need.collection:
         choices = [searches, own, table.searches.get(_ANYTHING, []), lists]
+        if not searches and (named := table.by_name.get(need.noun)):
+            return named[0] if named[0] != position else None
     nearest = (_nearest(api, position, need, positions) for positions in choices if positions)
     return next((at for at in nearest if at is not None), None)
+
+
+def lists_of(api: Api, noun: str) -> list[int]:
+    """Every list or search of such things, wherever it is."""
+    table = _table(api)
+    return table.lists.get(noun, []) + table.searches.get(noun, []) if noun else []
+
+
+def caller(api: Api) -> int | None:
+    """The read of the caller's own account."""
+    return next(iter(_table(api).callers), None)
+
+
+def read_of_one(api: Api, noun: str) -> int | None:
+    """The plainest read of one such thing, by its id."""
+    return next(iter(_table(api).by_id.get(noun, ())), None)
 
 
 def write(compiled: Compiled, operations: Sequence[Operation], kinds: Sequence[str]) -> None:
     """Works out, at compile time, all that needs schemas or a pass over every operation."""
     table = _Table()
     for position, (entry, kind) in enumerate(zip(compiled.entries, kinds, strict=True)):
-        if kind in ("list", "search") and not entry.deprecated:
-            fixed = [part for part in entry.path.split("/") if part and "{" not in part]
-            noun = next(filter(None, map(_listed_noun, reversed(fixed[-2:]))), _ANYTHING)
-            by_noun = table.lists if kind == "list" else table.searches
-            by_noun.setdefault(noun, []).append(position)
-    if "user" not in table.lists:  # then the one user id to be had is the caller's own
-        own = [
-            at
-            for at, e in enumerate(compiled.entries)
-            if e.key.startswith("GET ") and e.path.endswith("/me")
-        ]
-        table.lists.update({"user": own} if own else {})
+        if not entry.deprecated:
+            _file(table, position, entry, kind)
+    for positions in (table.callers, *table.by_id.values(), *table.by_name.values()):
+        positions.sort(key=lambda at: compiled.entries[at].path.count("/"))
+    if "user" not in table.lists and table.callers:  # the one user id to be had is the caller's
+        table.lists["user"] = table.callers[:1]
     reader = _IdReader(compiled.schemas, {*table.lists, *table.searches} - {_ANYTHING})
     found = enumerate(map(reader.arguments, operations))
     table.arguments.update((position, arguments) for position, arguments in found if arguments)
     (compiled.folder / _FILE).write_bytes(msgspec.msgpack.encode(table))
+
+
+def _file(table: _Table, position: int, entry: Entry, kind: str) -> None:
+    path = _bare(entry.path).removesuffix(".json").strip("/")
+    if entry.method == "GET" and "{" not in path and _CALLER.fullmatch(path):
+        table.callers.append(position)
+    elif kind in ("list", "search"):
+        by_noun = table.lists if kind == "list" else table.searches
+        by_noun.setdefault(noun_listed_at(path), []).append(position)
+    elif kind == "get" and path.endswith("}") and path.count("{") == 1:
+        nouns = list(filter(None, map(_listed_noun, path.split("/")[:-1])))
+        if nouns and _BY_NAME.fullmatch(path):
+            table.by_name.setdefault(nouns[0], []).append(position)
+        elif nouns:
+            table.by_id.setdefault(nouns[-1], []).append(position)
+
+
+def noun_listed_at(path: str) -> str:
+    """What a list or search with this path gives; empty if the path does not tell."""
+    fixed = [part for part in _bare(path).split("/") if part and "{" not in part]
+    return next(filter(None, map(_listed_noun, reversed(fixed[-2:]))), _ANYTHING)
+
+
+def _bare(path: str) -> str:
+    """Some specs write a query into the path."""
+    return path.partition("?")[0]
 
 
 class _IdReader:
@@ -184,7 +227,7 @@ def _nearest(api: Api, position: int, need: Need, positions: list[int]) -> int |
 
 @lru_cache(maxsize=1024)
 def _segments(path: str) -> tuple[str, ...]:
-    parts = path.removesuffix(".json").strip("/").split("/")
+    parts = _bare(path).removesuffix(".json").strip("/").split("/")
     return tuple("{}" if part.startswith("{") else part for part in parts)
 
 

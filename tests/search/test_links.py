@@ -54,3 +54,56 @@ def test_search_brings_up_the_lookup_that_a_hit_needs(load, either_way):
     assert (first.name, second.name) == ("archive_team", "search_teams")
     assert "supplies team_id for archive_team" in second.why
     assert "list_labels" in search.names("add labels to an issue")
+
+
+LIBRARY = """
+    GET /v1/authors/search searchAuthors Search authors
+    GET /v1/authors/{author_id} getAuthor Get an author
+    GET /v1/authors/{author_id}/books listAuthorBooks List an author's books
+    GET /v1/search/books?q={q} searchBooks Search books
+    GET /v1/books/{book_id} getBook Get a book
+    GET /v1/books/{book_id}/reviews listReviews List a book's reviews
+    GET /v1/search/shelves findShelves Allows a reader to search for shelves
+    DELETE /v1/shelves/{shelf_id} deleteShelf Delete a shelf
+    GET /v1/users listUsers List users
+    GET /v1/users/me whoami Get the signed-in account
+    GET /v1/users/by/{username} userByName Look up by handle
+    POST /v1/users/{user_id}/following follow Follow a user
+    GET /v1/users/{user_id}/loans listLoans List loans
+"""
+
+
+@pytest.mark.parametrize(
+    ("query", "lookup", "reason"),
+    [
+        ("list the reviews of the book Dune", "search_books", "supplies book_id"),
+        ("list my loans", "whoami", "says who the caller is"),
+        ("follow Ursula Vance", "user_by_name", "supplies user_id"),
+        ("follow @ursula", "user_by_name", "supplies user_id"),
+        ("Follow UNESCO", "user_by_name", "supplies user_id"),
+        ("follow Ursula Vance", "whoami", "supplies user_id"),
+        ("search authors for Ursula Vance", "get_author", "details what search_authors finds"),
+    ],
+)
+def test_a_request_by_name_brings_up_its_other_steps(load, either_way, query, lookup, reason):
+    hits = either_way(load(spec(LIBRARY))).found(query, explain=True).hits
+    assert reason in {hit.name: hit.why for hit in hits}[lookup]
+
+
+def test_a_search_is_one_whatever_its_summary_starts_with(load):
+    lines = """
+        GET /search/books?q={q} findBooks Allows a reader to search for books
+        POST /authors/search SearchAuthors SearchAuthors
+        DELETE /authors/{author_id}/books/{book_id} disown Remove a book from an author
+        POST /loans lend Lend a book
+    """
+    api = load(spec(lines, lend=body(book_id=INTEGER, author_id=INTEGER)))
+    assert links(api, "lend") == {"book_id": "find_books", "author_id": "search_authors"}
+
+
+def test_a_weak_question_about_a_named_thing_still_offers_a_search(load, searcher):
+    found = searcher(load(spec(LIBRARY))).found(
+        "what murky obscure riddles haunt Middlemarch according to gossipy pompous reviews?"
+    )
+    assert found.weak
+    assert "search_books" in [hit.name for hit in found.hits]

@@ -239,3 +239,51 @@ def test_a_folder_that_takes_no_lock_file_can_be_searched(load, searcher):
     lock.unlink(missing_ok=True)
     lock.mkdir()
     assert searcher(api).names("list teams")[0] == "list_teams"
+
+
+FILES = """
+    GET /repos/{repo}/contents/{path} getContents Gets the metadata and contents of an entry
+    GET /repos/{repo}/pulls/{index} getPull Get a pull request
+    GET /repos/{repo}/pulls/{index}.{format} getPullDiff Get a pull request's diff
+    GET /repos/{repo}/issues listIssues List issues
+    POST /repos/{repo}/issues createIssue Create an issue
+    PATCH /repos/{repo}/issues/{index} editIssue Edit an issue
+    PATCH /teams/{team}/members updateMembers Update members of a team
+    GET /teams/{team}/members listMembers List members
+"""
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("read a file", "get_contents"),
+        ("close issue 12", "edit_issue"),
+        ("https://host/repos/a/pulls/3", "get_pull"),
+        ("https://host/repos/a/pulls/3.diff", "get_pull_diff"),
+    ],
+)
+def test_everyday_wording_and_urls_find_the_plain_operation(load, either_way, query, expected):
+    assert either_way(load(spec(FILES))).names(query)[0] == expected
+
+
+def test_a_noun_phrase_asks_to_read(load, searcher):
+    gatherer, _ = searcher(load(spec(FILES))).finder.gatherer("members of a team", {"shop": None})
+    assert gatherer.query.intents == ["list"]
+
+
+def test_a_foreign_query_is_not_told_to_build_vectors(load, searcher):
+    found = searcher(load(spec(FILES)), semantic=True).found("注文の削除")
+    assert found.text_only == "the search model reads only English"
+
+
+def test_a_plainer_member_of_a_crowded_family_can_be_named(load, searcher, monkeypatch):
+    monkeypatch.setattr("gateway.catalog.search.candidates._LARGE_API", 0)
+    lines = [
+        *(f"GET /groups/{{g}}/{k}/{{k}}/events/{{id}} {k} Get group event" for k in "wxyz"),
+        "GET /groups/{g}/events/{id} plain Whole diary entry, including colour, venue, timing",
+        "GET /me/events/{id} plainest Get event",
+    ]
+    api = load(spec("\n".join(lines)))
+    gatherer, _ = searcher(api).finder.gatherer("get group event", {api.name: None})
+    paths = [api.entries[at].path for _, at in gatherer.by_words(10).places]
+    assert "/groups/{g}/events/{id}" in paths

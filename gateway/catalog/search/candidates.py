@@ -1,6 +1,5 @@
 """Gathers the operations that may answer a query, from one API or many, with their signals."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 
 from gateway.catalog.api import Api
 from gateway.catalog.search import lexicon
+from gateway.catalog.search.facts import PLACE
 from gateway.catalog.search.index import Index, rarity
 from gateway.catalog.search.query import Query, QueryReader, clauses
 from gateway.catalog.search.signals import Comparison, Meaning, Signals
@@ -19,6 +19,7 @@ from indexes.vectors import similarities
 from indexes.words import words
 
 _OF_ONE_FAMILY = 3
+_DEPTH = PLACE.index("deeper than its family's plainest")
 _LARGE_API = 3000  # beyond this, families crowd a short list out
 _APIS_COMPARED = 10
 _MINOR_WEIGHT = 0.5
@@ -240,17 +241,23 @@ def _by_meaning(view: View, cosines: Array, count: int) -> list[int]:
 
 
 def _thinned(view: View, positions: list[int], count: int) -> list[int]:
+    """A family keeps its first few, and any later one that is plainer than all before it."""
     if view.index.size <= _LARGE_API:
         return positions
-    seen: Counter[int] = Counter()
+    facts, at = view.index.facts, np.array(positions, np.intp)
+    depths = facts["place"][at, _DEPTH].tolist()
+    seen: dict[int, list[float]] = {}
     kept = []
-    for position, family in zip(
-        positions, view.index.facts["family"][positions].tolist(), strict=True
+    for position, family, depth in zip(
+        positions, facts["family"][at].tolist(), depths, strict=True
     ):
-        seen[family] += 1
-        if seen[family] <= _OF_ONE_FAMILY:
+        before = seen.setdefault(family, [])
+        if len(before) < _OF_ONE_FAMILY or depth < min(before):
+            before.append(depth)
             kept.append(position)
-    return kept[:count]
+            if len(kept) == count:
+                break
+    return kept
 
 
 def _with_plainest(view: View, positions: list[int]) -> list[int]:

@@ -137,8 +137,9 @@ def _agreement(asked: str, part: str) -> float:
     if asked == part:
         return 1
     if "{" in part:
-        start, *_, end = _PLACEHOLDER.split(part) * 2
-        if len(asked) > len(start + end) and asked.startswith(start) and asked.endswith(end):
+        start, *middle, end = _PLACEHOLDER.split(part) * 2
+        is_framed = asked.startswith(start) and asked.endswith(end)
+        if is_framed and len(asked) > len(start + end) and all(text in asked for text in middle):
             return 0.9
     is_near = _plain(asked) == _plain(part) or fuzz.ratio(asked, part, score_cutoff=80)
     return _MISSPELT if is_near and not is_blank else -2 * _SKIP

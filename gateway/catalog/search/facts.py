@@ -100,9 +100,11 @@ def _kind(entry: Entry, name: list[str], path: list[str], gives_list: bool) -> s
     ending = " ".join(path[-2:])
     verb = entry.summary.partition(" ")[0].lower().removesuffix("s")
     is_item = entry.path.rstrip("/").removesuffix(".json").endswith("}")
-    if entry.effect is Effect.READ or verb in _READ_VERBS:
-        if verb.startswith("search") or not _SEARCH_WORDS.isdisjoint(name + ending.split()):
-            return "search"
+    is_read = entry.effect is Effect.READ or verb in _READ_VERBS
+    says_search = verb.startswith("search") or not _SEARCH_WORDS.isdisjoint(name + ending.split())
+    if says_search and (is_read or entry.method == "GET" or path[-1:] == ["search"]):
+        return "search"
+    if is_read:
         is_list = gives_list or verb == "list" or "list" in name or is_plural(ending)
         return "list" if is_list and not is_item else "get"
     for word in (verb, *name):

@@ -127,10 +127,10 @@ class Finder:
     def _why_text_only(self, text: str, views: Sequence[View]) -> str:
         if not self._semantic:
             return "--no-semantic is set"
-        if any(view.index.vectors.finished() is None for view in views):
-            return self._unready
         if not text.isascii() and _is_foreign(text):
             return "the search model reads only English"
+        if any(view.index.vectors.finished() is None for view in views):
+            return self._unready
         if self._encoder is None:
             with suppress(ConfigError):
                 self._encoder = model.load()

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from gateway.catalog.search import lexicon
 from indexes.vocabulary import Vocabulary
-from indexes.words import stem, words
+from indexes.words import is_plural, stem, words
 
 _MOST_WORDS, _MOST_TERMS, _MOST_STEPS = 60, 24, 4
 _RELATED, _RESPELT = 0.75, 0.95  # how fully such a term matches
 _PARTICLES = ("off", "out", "down", "back")  # may come words after their verb
 _NAMING = frozenset({"called", "named", "titled"})
+_PERSONAL = frozenset({"my", "mine", "myself", "i", "me"})
 _QUOTES = "\"'“‘"
 _CHUNK = re.compile(r"""(?<!\w)(?:"[^"]+"|'[^']+'(?!\w)|“[^”]+”|‘[^’]+’(?!\w))|\S+""")
 _JOINT = re.compile(r"(?:[,;.] | (?=and |then ))(?:and )?(?:then )?(?:also )?(?=(\w+) \S)", re.I)
@@ -55,6 +56,7 @@ class Query:
     is_question: bool = False
     names_something: bool = False
     gives_id: bool = False
+    is_personal: bool = False  # it speaks of what is the caller's own
 
 
 class QueryReader:
@@ -79,6 +81,7 @@ class QueryReader:
             if bare.lower() in self._api_words and len(chunks) > 1:
                 continue
             if is_literal and (value := _VALUE.fullmatch(bare)):
+                query.names_something |= value.lastgroup == "user"
                 spoken += (Word(word, True) for word in words(value.lastgroup or ""))
             elif is_literal and (typed := _TYPED_ID.fullmatch(bare)):
                 query.gives_id = True
@@ -96,12 +99,21 @@ class QueryReader:
             else:
                 said = words(chunk)
                 said = [word for word in said if word not in self._api_words] or said
-                spoken += (Word(w, False) for word in said for w in self._respelt(word))
+                said = [respelt for word in said for respelt in self._respelt(word)]
+                if place and bare.isascii() and bare[:1].isupper() and said:
+                    query.names_something |= not any(map(self._is_known, said))
+                spoken += (Word(word, False) for word in said)
         del spoken[_MOST_WORDS:]
         query.names_something |= not _NAMING.isdisjoint(chunks)
+        query.is_personal = any(w.text in _PERSONAL and not w.is_value for w in spoken)
         query.sentence = " ".join(lexicon.long_form(w.text) or w.text for w in spoken)
         query.terms = list(_terms(spoken, query))[:_MOST_TERMS]
+        if not query.intents and _is_noun_phrase(spoken):
+            query.intents = ["list" if is_plural(spoken[0].text) else "get"]
         return query
+
+    def _is_known(self, word: str) -> bool:
+        return lexicon.knows(word) or any(stem(word) in v.numbers for v in self._vocabularies)
 
     def _id_type(self, start: str) -> list[str]:
         if long := lexicon.long_form(start):
@@ -136,6 +148,11 @@ def clauses(text: str) -> list[str]:
             starts.append(joint.start(1))
     steps = [text[start:end] for start, end in pairwise([*starts, len(text)])]
     return steps[:_MOST_STEPS] if len(steps) > 1 else []
+
+
+def _is_noun_phrase(spoken: list[Word]) -> bool:
+    """Such as "members of a team", which asks to read them."""
+    return len(spoken) > 2 and spoken[1].text == "of"
 
 
 def _terms(spoken: list[Word], query: Query) -> Iterator[Term]:

@@ -14,8 +14,7 @@ import msgspec
 import numpy as np
 from rapidfuzz import fuzz
 
-from gateway.catalog import links
-from gateway.catalog.search import exact, lexicon
+from gateway.catalog.search import exact, lexicon, lookups
 from gateway.catalog.search.candidates import Candidates, Gatherer, Place, View
 from gateway.model.found import Found, Hit
 from indexes.arrays import highest
@@ -28,12 +27,8 @@ _SHORT_QUERY = 7  # terms
 _SETTLED_CHANCE, _SETTLED_WORDING = 0.4, 0.62
 _EXACT, _NEARLY_EXACT, _ALIAS = 10.0, 2.0, 3.0
 _STEP, _REMAINDER = 0.7, 0.2
-# The share of a hit's chance that passes to its lookup, by what the query gives in place of an id.
-_NEEDS_LOOKUP = {"name": 0.35, "nothing": 0.06, "id": 0.01}
-_LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
-_HITS_LOOKED_UP, _NEGLIGIBLE = 6, 0.006
 _CROWD = 6  # a family of this many is collapsed
-_WEAK_HITS, _NEAREST_TAGS = 3, 4
+_WEAK_HITS, _WEAK_HITS_BY_NAME, _NEAREST_TAGS = 3, 5, 4
 # About one answerable query in a hundred falls below these.
 _LEAST_WORDING, _LEAST_LIKENESS = 0.14, 0.235
 
@@ -162,21 +157,11 @@ class Ranking:
                     yield Place(view, position), _ALIAS * fit, f'the alias "{phrase}"'
 
     def _add_lookups(self) -> None:
-        query = self._candidates.query
-        gives = "name" if query.names_something else "id" if query.gives_id else "nothing"
-        said = {links.noun_of(term.word) for term in query.terms}
-        best = [(place, self._chances[place]) for place in self._best_first()[:_HITS_LOOKED_UP]]
-        for place, chance in best:
-            api, passed_on = place.view.api, _NEEDS_LOOKUP[gives] * min(chance, 1)
-            if passed_on < _NEGLIGIBLE:
-                break
-            for need, share in _needs(place, said, by_name=gives == "name"):
-                supplier = links.lookup(api, place.position, need, by_name=gives == "name")
-                if supplier is not None:
-                    note = f"supplies {need.name} for {api.tool_name(place.position)}"
-                    self._add(Place(place.view, supplier), passed_on * share, note)
-        if best:
-            self._chances[best[0][0]] += _HITS_LOOKED_UP  # a lookup never displaces the answer
+        chances = {place: self._chances[place] for place in self._best_first()}
+        for place, chance, note in lookups.needed(self._candidates.query, chances):
+            self._add(place, chance, note)
+        if chances:  # a lookup never displaces the answer
+            self._chances[next(iter(chances))] += max(self._chances.values())
 
     def _hits(self, places: list[Place], explain: bool) -> list[Hit]:
         """A crowded family shows its best, then its plainest, and counts the others."""
@@ -220,6 +205,10 @@ class Ranking:
         worded = [
             p for p in places[:_WEAK_HITS] if p not in self._rows or in_heading[self._rows[p]]
         ]
+        if self._candidates.query.names_something:
+            # No spec has the names of things, so the words may all miss and a lookup still help.
+            self._add_lookups()
+            worded = self._best_first()[:_WEAK_HITS_BY_NAME]
         hits = self._hits(worded, explain)
         return Found(
             hits, weak=True, nearest_tags=sorted(tags, key=lambda tag: -tags[tag])[:_NEAREST_TAGS]
@@ -238,19 +227,6 @@ class Ranking:
                 _, chief = max(members) if total >= 0 else min(members)
                 parts.append(f"{group} {total:+.1f} ({chief})")
         return "; ".join(parts)
-
-
-def _needs(place: Place, said: set[str], *, by_name: bool) -> Iterator[tuple[links.Need, float]]:
-    """The ids that a hit may have to look up, given the nouns said, and how likely each is."""
-    needs = list(links.needs(place.view.api, place.position))
-    if by_name:  # "the Legal group" needs looking up, wherever its id then goes
-        needs += [links.Need(noun, noun, False) for noun in sorted(said - {n.noun for n in needs})]
-    deepest = max((len(need.collection) for need in needs), default=0)
-    for need in needs:
-        if need.is_required:
-            yield need, _LESS_LIKELY if 0 < len(need.collection) < deepest else 1
-        elif need.noun in said:
-            yield need, _LESS_LIKELY
 
 
 def _is_weak(candidates: Candidates) -> bool:
