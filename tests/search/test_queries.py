@@ -281,7 +281,7 @@ def test_a_plainer_member_of_a_crowded_family_can_be_named(load, searcher, monke
     lines = [
         *(f"GET /groups/{{g}}/{k}/{{k}}/events/{{id}} {k} Get group event" for k in "wxyz"),
         "GET /groups/{g}/events/{id} plain Whole diary entry, including colour, venue, timing",
-        "GET /me/events/{id} plainest Get event",
+        "GET /events/{id} plainest Whole diary entry, including colour, venue, timing, guests",
     ]
     api = load(spec("\n".join(lines)))
     gatherer, _ = searcher(api).finder.gatherer("get group event", {api.name: None})
