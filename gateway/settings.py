@@ -326,7 +326,9 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
         elif key == "protoPaths" and isinstance(value, list):
             settings[key] = [str(folder / str(part)) for part in value]
         elif key in _PATH_KEYS and isinstance(value, str) and os.path.exists(folder / value):
-            settings[key] = value and str(folder / value)
+            is_expanded = key in ("spec", "privateKey")
+            base = Path(str(folder).replace("$", "$$")) if is_expanded else folder
+            settings[key] = value and str(base / value)
 
 
 def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

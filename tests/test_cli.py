@@ -199,3 +199,9 @@ def test_a_listing_names_the_operations_that_it_lacks(write, command):
     broken = ITEMS | {"paths": ITEMS["paths"] | {"/odd": {"get": {"parameters": 1}}}}
     done = run_cli(*command, "--spec", write(broken))
     assert "skipped GET /odd" in done.stderr and "items" in done.stdout
+
+
+def test_a_dollar_in_the_configs_folder_is_no_variable(write):
+    write(ITEMS, "C$Share/api.json")
+    config = write({"spec": "api.json"}, "C$Share/opdex.json")
+    assert "items" in run_cli("tags", "--config", config).stdout

@@ -242,6 +242,18 @@ GRANTS = {"password": ref("ByPassword")["$ref"], "token": ref("ByToken")["$ref"]
     [
         {"oneOf": [obj(id="string"), obj(file=obj(name="string"))], "required": ["file"]},
         {
+            "allOf": [
+                {
+                    "oneOf": [ref("ByToken")],
+                    "discriminator": {
+                        "propertyName": "grant",
+                        "mapping": {"password": GRANTS["token"]},
+                    },
+                },
+                {"oneOf": [obj(["p"], p="string"), obj(["q"], q="string")]},
+            ]
+        },
+        {
             "oneOf": [ref("ByPassword"), ref("ByToken")],
             "discriminator": {"propertyName": "grant", "mapping": GRANTS},
         },
@@ -258,7 +270,9 @@ async def test_the_example_for_a_body_keeps_to_one_variant(connect, api, schema)
 
 
 async def test_the_example_for_an_open_list_of_values_is_one_of_them(connect):
-    tier = param("tier", required=True, enum=["Basic"], **{"x-ms-enum": {"modelAsString": True}})
+    tier = param(
+        "tier", required=True, enum=[None, "", "Basic"], **{"x-ms-enum": {"modelAsString": True}}
+    )
     async with connect(spec({"/x": {"get": op("probe", tier)}})) as session:
         assert (await session.details("probe")).text.endswith('{"tier":"Basic"}')
 

@@ -12,7 +12,7 @@ REFERENCE = ROOT / "docs/commands.md"
 
 
 def reference():
-    root = click.Context(opdex, info_name="opdex", terminal_width=100)
+    root = click.Context(opdex, info_name="opdex", terminal_width=100, **opdex.context_settings)
     shared = {parameter.name for parameter in opdex.params}
     parts = ["# Commands\n", "A command also takes the flags of `opdex` itself.\n"]
     parts.append(f"```\n{opdex.get_help(root)}\n```\n")

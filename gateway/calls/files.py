@@ -5,6 +5,7 @@ import mimetypes
 import os
 import re
 import secrets
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ _LOOKS_LIKE_PATH = re.compile(
     r"(@|~|\.{0,2}/|[A-Za-z]:\\|file:|https?://).{1,300}|[\w/-]{1,100}\.[a-z]\w{1,4}"
 )
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+(;[ -~]*)?", re.ASCII)
+_own_table = cache(mimetypes.MimeTypes)
 
 
 def read_file(root: Path | None, value: Any, argument: str) -> File:
@@ -34,7 +36,7 @@ def read_file(root: Path | None, value: Any, argument: str) -> File:
     if len(contents) != 1 or not all(isinstance(part, str) for part in value.values()):
         raise ArgumentError(f"{argument} must be a file: {_FORM}.")
     filename = value.get("filename") or Path(value.get("path", "")).name
-    content_type = value.get("content_type") or mimetypes.guess_type(filename)[0] or ""
+    content_type = value.get("content_type") or type_of(filename)
     if content_type and not _MEDIA_TYPE.fullmatch(content_type):
         raise ArgumentError(f"{argument}.content_type must be a media type, such as image/png.")
     if "path" in value:
@@ -49,6 +51,11 @@ def read_file(root: Path | None, value: Any, argument: str) -> File:
             f"{argument}.base64 is not valid base64. For text, use `text`."
         ) from None
     return File(data, filename, content_type)
+
+
+def type_of(filename: str) -> str:
+    """Python's own table comes first: in Windows' registry, a CSV file may be Excel's."""
+    return _own_table().guess_type(filename)[0] or mimetypes.guess_type(filename)[0] or ""
 
 
 def save(root: Path, data: bytes, content_type: str) -> Path:
@@ -76,7 +83,7 @@ def _below_root(root: Path | None, given: str, argument: str) -> bytes:
         )
     try:
         # Checked by name first: on Windows, merely resolving \\host\share connects to the host.
-        is_local = (root / given).drive == root.drive
+        is_local = (root / given).drive.lower() == root.drive.lower()
         path = Path(os.path.realpath(root / given)) if is_local else Path()
         if not path.is_relative_to(root):
             raise PolicyError(f"{argument}.path is outside --file-root ({root}).")

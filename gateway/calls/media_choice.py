@@ -1,12 +1,12 @@
 """Settles the media types of a call: the caller's choice, or what suits the arguments."""
 
-import mimetypes
 import re
 from typing import Any
 
 from msgspec.structs import replace
 
 from gateway.calls.checking import is_file
+from gateway.calls.files import type_of
 from gateway.errors import ArgumentError
 from gateway.model import media as media_types
 from gateway.model.signature import Signature
@@ -57,10 +57,8 @@ def _misfits(signature: Signature, given: dict[str, Any]) -> tuple[int, bool]:
         if signature.whole_body and name == signature.whole_body.name:
             count += not _suits(signature, value)
             if is_file(value):
-                own = (
-                    value.get("content_type")
-                    or mimetypes.guess_type(str(value.get("filename") or value.get("path")))[0]
-                )
+                name = value.get("filename") or value.get("path")
+                own = value.get("content_type") or type_of(str(name))
                 is_other_type = own != media_types.essence(kind)
         elif argument is None:
             count += not signature.is_open

@@ -71,11 +71,14 @@ def _load(root: Path, files: Files, engine: str, current: Compiled | None) -> Co
         history = msgspec.json.decode(history_file.read_bytes(), type=_History)
     folder = root / "catalogs" / _key(files, history.parts, engine)
     is_current = current is not None and current.folder == folder
+    parts = history.parts
     if not is_current and not is_intact(folder):
         folder, parts = _compile(root, files, engine)
+    if history.keys[:1] != [folder.name]:
         keys = [folder.name, *(key for key in history.keys if key != folder.name)]
-        kept = _History(parts, keys[:_VERSIONS_KEPT])
-        write_atomically(history_file, msgspec.json.encode(kept))
+        with suppress(OSError):  # the cache may be read-only, or on Windows the file in use
+            kept = _History(parts, keys[:_VERSIONS_KEPT])
+            write_atomically(history_file, msgspec.json.encode(kept))
         _prune(root, set(keys[_VERSIONS_KEPT:]))
     with suppress(OSError):  # a read-only cache, as in a container image, still serves
         os.utime(folder)

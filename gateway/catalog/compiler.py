@@ -4,7 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from gateway import documents, limits
@@ -62,8 +62,9 @@ def _serve_parent() -> None:
         outcome.main = b""  # the parent has it
     except (OpdexError, OSError) as error:
         outcome = error
-    pickle.dump(outcome, sys.stdout.buffer)
-    sys.stdout.flush()
+    with suppress(OSError):  # the parent has gone
+        pickle.dump(outcome, sys.stdout.buffer)
+        sys.stdout.flush()
     os._exit(0)  # freeing millions of objects would take longer than indexing them
 
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
+from mcp.os.win32.utilities import rebind_std_handle_to_fd
 from mcp.server.stdio import stdio_server
 
 from gateway.fronts.mcp_server import McpFront
@@ -23,6 +24,12 @@ class _Wire:
         self._in = os.fdopen(os.dup(0), "rb", closefd=False)
         self._out = os.fdopen(os.dup(1), "wb", closefd=False)
         os.dup2(2, 1)  # a stray print, even by native code or a child, now misses the protocol
+        # On Windows, loading a DLL such as numpy's hangs while a read of standard input is pending.
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        with suppress(OSError):
+            for descriptor in (0, 1):
+                rebind_std_handle_to_fd(descriptor)
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()

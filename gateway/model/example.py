@@ -110,8 +110,10 @@ class _Sampler:
         if not isinstance(kind := members.get(name), str) or kind not in subtypes:
             return members
         # The discriminator's value decides, even where it came from another variant.
-        named = self._schemas.shapes(self._schemas.narrowed(schema, members))
-        return self._required(_simplest(list(named)), (*within, shape)) | {name: kind}
+        named = _simplest(list(self._schemas.shapes(self._schemas.narrowed(schema, members))))
+        if set(named.required) <= set(shape.required):
+            return members
+        return self._required(named, (*within, shape)) | {name: kind}
 
     def _required(self, shape: Shape, within: tuple[Shape, ...]) -> dict[str, Any]:
         other = shape.extra if isinstance(shape.extra, dict) else {}
@@ -125,8 +127,9 @@ class _Sampler:
 
 def _text(shape: Shape) -> str:
     keywords = shape.keywords
-    if suggested := lenient(list, keywords.get("enum")):  # an open list, which `shape` omits
-        return str(suggested[0])
+    for suggested in lenient(list, keywords.get("enum")):  # an open list, which `shape` omits
+        if suggested and isinstance(suggested, str):
+            return suggested
     if known := _BY_FORMAT.get(str(keywords.get("format"))):
         return known
     # The spec's own sample is shown only where it teaches a pattern: a model may copy it.

@@ -153,7 +153,12 @@ class Schemas:
             if key in ("properties", "required")
         }
         if isinstance(chosen, str) and chosen in subtypes:
-            return {"allOf": [base, {"$ref": subtypes[chosen]}]}
+            unrelated = (
+                {"anyOf": group}
+                for group in _choices(self.merged(schema))
+                if all(lenient(dict, part).get("$ref") not in subtypes.values() for part in group)
+            )
+            return {"allOf": [base, {"$ref": subtypes[chosen]}, *unrelated]}
         # A subtype that the spec does not link to may have any further properties.
         is_unlinked = chosen is not None and not _choices(self.merged(schema))
         return base | _MISSING | {"type": "object"} if is_unlinked else schema

@@ -64,7 +64,7 @@ def install(
     )
     # Clients do not search the user's PATH.
     program = shutil.which("opdex", path=os.path.dirname(sys.executable))
-    command = [program] if program else [sys.executable, "-m", "gateway"]
+    command = [os.path.abspath(program)] if program else [sys.executable, "-m", "gateway"]
     entry: dict[str, Any] = {"command": command[0], "args": command[1:] + arguments}
     if client in ("claude-code", "vscode"):
         entry = {"type": "stdio"} | entry
@@ -88,6 +88,8 @@ def install(
 
 def _usual_file(client: str) -> Path:
     apps = platformdirs.user_config_path(roaming=True)
+    if sys.platform == "darwin":  # the clients ignore XDG_CONFIG_HOME there
+        apps = Path.home() / "Library/Application Support"
     return {
         "claude-desktop": apps / "Claude/claude_desktop_config.json",
         "claude-code": Path.home() / ".claude.json",

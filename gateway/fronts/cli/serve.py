@@ -19,7 +19,7 @@ def serve(config: Config) -> None:
         for api in gateway.catalog.apis.values():
             log.info(f"{api.title}: {len(api.positions)} operations. Waiting for an MCP client.")
     runtime = Runtime(gateway)
-    if gateway.loader.awaits_long_compile:
+    if config.transport == "stdio" and gateway.loader.awaits_long_compile:
         runtime.start()  # another process does that work, so it can overlap the SDK's import
     from gateway.fronts.mcp_server import McpFront
 
