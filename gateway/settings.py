@@ -179,7 +179,8 @@ def source_name(location: str, taken: Mapping[str, Any]) -> str:
     parts = urlsplit(location if origin(location) else "")
     stem = Path(parts.path if parts.netloc else location).name.partition(".")[0]
     if parts.hostname and stem in ("", "openapi", "swagger", "spec", "graphql", "api"):
-        stem = parts.hostname.removeprefix("api.").partition(".")[0]
+        is_address = ":" in parts.hostname or parts.hostname.replace(".", "").isdecimal()
+        stem = "api" if is_address else parts.hostname.removeprefix("api.").partition(".")[0]
     name = base = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:20].strip("_") or "api"
     number = 1
     while name in taken:

@@ -5,14 +5,14 @@ import threading
 import unicodedata
 from functools import lru_cache
 
-import Stemmer
+import snowballstemmer  # it uses PyStemmer, which is far faster, where that is installed
 
 LONGEST_WORD = 40
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han, Hangul
 _ASCII_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer = snowballstemmer.stemmer("english")
 _stemmer_lock = threading.Lock()  # a stemmer keeps state between calls
 
 

@@ -205,3 +205,9 @@ def test_a_dollar_in_the_configs_folder_is_no_variable(write):
     write(ITEMS, "C$Share/api.json")
     config = write({"spec": "api.json"}, "C$Share/opdex.json")
     assert "items" in run_cli("tags", "--config", config).stdout
+
+
+def test_the_demo_leaves_the_users_api_and_figures_alone(api, monkeypatch):
+    monkeypatch.setenv("OPDEX_BASE_URL", api.url)
+    assert run_cli("demo").returncode == 0
+    assert not api.seen and "ticket" not in run_cli("stats").stdout

@@ -67,6 +67,14 @@ def test_install_writes_no_secret(write, tmp_path, client):
 
 
 @pytest.mark.anyio
+def test_install_carries_over_the_shells_settings(write):
+    shell = {"OPDEX_SPEC": write(ITEMS), "OPDEX_WRITES": "deny", "OPDEX_AUTH_TOKEN": "clear-one"}
+    done = run_cli("install", "cursor", "--print", "--name", "shop", env=os.environ | shell)
+    written = json.loads(done.stdout)["mcpServers"]["shop"]["args"]
+    assert {shell["OPDEX_SPEC"], "--writes", "deny", "$SHOP_TOKEN"} <= set(written)
+    assert "clear-one" not in done.stdout
+
+
 async def test_install_keeps_what_is_there_and_its_entry_runs(write, tmp_path):
     write(ITEMS, "shop.json")
     before = {"theme": "dark", "mcpServers": {"other": {"command": "x"}}}

@@ -33,7 +33,7 @@ async def test_figures_are_kept_without_any_value(connect, api, tmp_path, keep_t
     assert figures["unused_queries"] == ({"list users": 1} if keep_text else {})
     stored = (tmp_path / "data/usage.sqlite").read_bytes()
     assert b"private" not in stored and (b"list users" in stored) == keep_text
-    assert "2 searches, of which 1 led to no call" in run_cli("stats").stdout
+    assert "Searches: 2, of which 1 led to no call" in run_cli("stats").stdout
 
 
 async def test_the_first_format_opens_and_old_days_are_dropped(connect, tmp_path):

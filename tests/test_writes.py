@@ -58,6 +58,7 @@ EFFECTS = {
         ("POST /search", "search", "Search"),
     ],
     "read": [
+        ("GET /search/series", "", "Allows the user to search for a series"),
         ("GET /v1/refunds", "GetRefunds", "<p>Returns a list of all refunds"),
         ("GET /v1/charges/{id}/refunds", "GetChargesChargeRefunds", "<p>You can see a list"),
         ("GET /repos/{r}/pulls/{n}/merge", "pulls/check-if-merged", "Check if a pull request"),

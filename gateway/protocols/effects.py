@@ -58,6 +58,7 @@ _NOT_A_NAME = re.compile(r"\{[^}]*\}|\([^)]*\)|\.(?:json|xml)$")
 _IRREVERSIBLE = re.compile(
     r"\birreversibl|can(not|.t) be (undone|reversed)|permanently (delet|remov)"
 )
+_PREAMBLE = re.compile(r"^(?:Allows?|Enables?) (?:you|(?:the |a )?(?:user|caller|client)s?) to ")
 _NAMED_ACTION = re.compile(r"[?#&-](?:Action|Target)=(?:[\w.]*\.)?(\w+)")
 
 
@@ -150,6 +151,7 @@ def _last_name(path: str) -> Words:
 
 
 def _opening_verb(summary: str) -> str:
+    summary = _PREAMBLE.sub("", summary, 1)
     opening = summary.split(None, 1)[0] if summary.strip() else ""
     if not opening.isalpha():
         opening = clean(summary[:300]).partition(" ")[0]

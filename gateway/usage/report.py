@@ -58,7 +58,7 @@ def report_text(figures: dict[str, Any]) -> str:
         )
         lines.append("")
     lines.append(
-        f"{total['searches']} searches, of which {total['unused_searches']} led to no call"
+        f"Searches: {total['searches']}, of which {total['unused_searches']} led to no call"
     )
     lines += (f"{count:5}  {visible(query)}" for query, count in figures["unused_queries"].items())
     return "\n".join(lines)

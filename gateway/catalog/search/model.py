@@ -62,8 +62,8 @@ def load() -> Encoder:
                 _loaded.append(Encoder(str(network), tokenizer.read_bytes()))
             except (ImportError, OSError) as error:
                 raise ConfigError(
-                    f"The search model cannot be loaded ({error}). Reinstall onnxruntime, or "
-                    "pass --no-semantic."
+                    f"The search model cannot be loaded ({error}). Install onnxruntime, which "
+                    "may need an older Python, or pass --no-semantic."
                 ) from None
         return _loaded[0]
 

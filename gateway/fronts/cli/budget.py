@@ -34,6 +34,7 @@ def budget(as_json: bool, **flags: Any) -> None:
     rounds = [
         _round(gateway, api.tool_name(at), api.entries[at].summary) for api, at in sample[:_ROUNDS]
     ]
+    steps = {step: round(median(each[step] for each in rounds)) for step in rounds[0]}
     figures = {
         "tokenizer": "o200k_base",
         "operations": len(members),
@@ -42,7 +43,8 @@ def budget(as_json: bool, **flags: Any) -> None:
         "discovery_up_front": count_tokens(
             jsons.dump([tool.listed() for tool in toolbox.listed(ANYONE)])
         ),
-        **{step: round(median(each[step] for each in rounds)) for step in rounds[0]},
+        **steps,
+        "round": sum(steps.values()),
     }
     finish(Answer(_table(figures), figures), as_json)
 
@@ -55,8 +57,7 @@ def _round(gateway: Gateway, name: str, summary: str) -> dict[str, int]:
         "details": jsons.dump({"tool_name": name}) + details.text,
         "call": jsons.dump({"tool_name": name, "arguments": details.data["example"]}),
     }
-    counts = {step: count_tokens(text) for step, text in steps.items()}
-    return counts | {"round": sum(counts.values())}
+    return {step: count_tokens(text) for step, text in steps.items()}
 
 
 def _table(figures: dict[str, Any]) -> str:

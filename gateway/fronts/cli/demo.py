@@ -36,7 +36,12 @@ async def _tour(spec_url: str, cache: str) -> None:
 
     def connect(*flags: str) -> Client:
         arguments = ["-m", "gateway", "--spec", spec_url, "--no-semantic", "--log-level", "error"]
-        environment = os.environ | {"OPDEX_CACHE_DIR": cache}
+        # The user's own settings could send the tour's write to a real API.
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("OPDEX_", "API_SOURCES"))
+        } | {"OPDEX_CACHE_DIR": cache, "OPDEX_DATA_DIR": cache}
         return Client(
             StdioServerParameters(
                 command=sys.executable, args=[*arguments, *flags], env=environment

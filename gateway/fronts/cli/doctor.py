@@ -66,7 +66,7 @@ def _findings(flags: dict[str, Any]) -> Iterator[Finding]:
             "not used (--no-semantic)" if gateway.config.no_semantic else "vectors are ready",
         )
     else:
-        remedy = "Run `opdex index`; offline, set OPDEX_MODEL_DIR or pass --no-semantic."
+        remedy = "Offline, set OPDEX_MODEL_DIR or pass --no-semantic."
         yield "note", "model", f"search is by full text alone ({found.text_only}). {remedy}"
 
 

@@ -15,7 +15,7 @@ import platformdirs
 from gateway import documents, settings
 from gateway.errors import ConfigError
 from gateway.folders import write_atomically
-from gateway.fronts.cli.options import config_from, given_flags, shared_options
+from gateway.fronts.cli.options import config_from, from_environment, given_flags, shared_options
 from gateway.secrets import is_opaque, secrets_in
 
 _SECRET_FLAGS = ("auth_token", "auth_value", "auth_password", "auth_client_secret")
@@ -49,10 +49,14 @@ def install(
     client: str, name: str | None, target: str | None, only_print: bool, force: bool, **flags: Any
 ) -> None:
     """Add opdex, with the flags given here, to a chat client. No secret is written."""
+    # The client has not got this shell's OPDEX_* settings, and one of them may deny writes.
+    inherited = from_environment() | {"env_file": os.environ.get("OPDEX_ENV_FILE")}
+    given = {k: v for k, v in inherited.items() if k in flags and v is not None} | given_flags(
+        flags
+    )
     config = config_from(flags)
     if not (config.spec or config.apis or config.toolkits):
         raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
-    given = given_flags(flags)
     name = name or (settings.source_name(config.spec, {}) if config.spec else "opdex")
     arguments = _arguments(given, re.sub(r"\W", "_", name).upper())
     in_file = Path(given["config"]).expanduser() if "config" in given else None

@@ -123,7 +123,7 @@ def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
     given = given_flags(flags)
     if env_file := given.pop("env_file", None) or os.environ.get("OPDEX_ENV_FILE"):
         _load_env_file(Path(env_file).expanduser())
-    given = _from_environment() | given
+    given = from_environment() | given
     path = given.pop("config", None)
     config = settings.load_config(path, _as_settings(given))
     log.configure(config.log_level or log_level, config.log_format)
@@ -141,7 +141,7 @@ def _load_env_file(path: Path) -> None:
     load_dotenv(stream=io.StringIO(text), interpolate=False)
 
 
-def _from_environment() -> dict[str, Any]:
+def from_environment() -> dict[str, Any]:
     """Each flag as OPDEX_ITS_NAME. One that can be repeated takes a value a line."""
     context = click.get_current_context().find_root()
     found = {}
