@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -32,6 +32,10 @@ def head(data: bytes, size: int) -> str:
 
 def parse(data: bytes, name: str, *, unique_keys: bool = False) -> Any:
     """The content decides the format, never the file's extension."""
+    if data.startswith(b"{") and not unique_keys:
+        # Most large specs are plain JSON, which need not be copied into text first.
+        with collector_paused(), suppress(ValueError, RecursionError):
+            return msgspec.json.decode(data)
     text = decode(data, name)
     if not text or text.isspace():
         raise SourceError(f"{name} is empty. Check that it was saved or downloaded whole.")

@@ -35,7 +35,7 @@ def test_doctor_gives_the_remedy_for_each_fault(write, monkeypatch):
     )
     assert code == 1
     assert "Set OPDEX_DATA_DIR" in found["data"] and "--base-url" in found["server"]
-    assert "Run `opdex login`" in found["credentials"] and "Run `opdex index`" in found["model"]
+    assert "Run `opdex login`" in found["credentials"] and "run `opdex index`" in found["model"]
     assert "is empty" in findings("-s", write(""))[1]["spec"]
     assert "is not set" in findings("-s", write(ITEMS), "--auth-token", "$UNSET")[1]["config"]
 
@@ -66,7 +66,6 @@ def test_install_writes_no_secret(write, tmp_path, client):
     assert "Set SHOP_AUTHORIZATION, SHOP_TOKEN" in done.stderr
 
 
-@pytest.mark.anyio
 def test_install_carries_over_the_shells_settings(write):
     shell = {"OPDEX_SPEC": write(ITEMS), "OPDEX_WRITES": "deny", "OPDEX_AUTH_TOKEN": "clear-one"}
     done = run_cli("install", "cursor", "--print", "--name", "shop", env=os.environ | shell)
@@ -75,6 +74,7 @@ def test_install_carries_over_the_shells_settings(write):
     assert "clear-one" not in done.stdout
 
 
+@pytest.mark.anyio
 async def test_install_keeps_what_is_there_and_its_entry_runs(write, tmp_path):
     write(ITEMS, "shop.json")
     before = {"theme": "dark", "mcpServers": {"other": {"command": "x"}}}

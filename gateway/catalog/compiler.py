@@ -18,18 +18,22 @@ def compile_into(folder: Path, files: Files, engine: str) -> Files:
     """Gives `files` as it is afterwards, holding the parts that were read."""
     if len(files.main) < limits.COMPILED_APART_BYTES:
         return _compile(folder, files, engine)
-    done = subprocess.run(
+    with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
-        input=pickle.dumps((folder, files, engine)),
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-    )
-    if done.returncode:
+    ) as child:
+        assert child.stdin
+        with suppress(OSError):  # it has ended, and its exit code tells how
+            pickle.dump((folder, files, engine), child.stdin)  # `input=` would write 4 KB a time
+        answer = child.communicate()[0]
+    if child.returncode:
         raise SourceError(
-            f"Compiling {files.label} stopped with exit code {done.returncode}, perhaps for lack "
+            f"Compiling {files.label} stopped with exit code {child.returncode}, perhaps for lack "
             "of memory. Run `opdex index` on it to see why."
         )
-    outcome: Files | Exception = pickle.loads(done.stdout)
+    outcome: Files | Exception = pickle.loads(answer)
     if isinstance(outcome, Exception):
         raise outcome
     outcome.main = files.main

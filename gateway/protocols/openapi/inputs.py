@@ -57,6 +57,7 @@ class Inputs:
         self._references = references
         self._is_swagger = "swagger" in root
         self._shared: dict[int, tuple[Node, Parameter]] = {}  # most are used many times
+        self._answers: dict[int, tuple[Node, list[str], Schema]] = {}
 
     def read(self, path: str, item: Node, operation: Node) -> tuple[list[Parameter], Body | None]:
         declared: dict[tuple[str, str], Node] = {}
@@ -169,15 +170,22 @@ class Inputs:
         for code in codes or responses.keys() & {"default"}:
             with suppress(SourceError):  # a broken response has no bearing on the request
                 node = self._references.follow(responses[code], "a response")
-                content = self.content(node)
-                kinds += content
-                best = min(content, key=lambda kind: not media_types.is_json(kind), default=None)
-                schema = schema or lenient(dict, (content[best] if best else node).get("schema"))
+                offered, found = self._answer(node)
+                kinds += offered
+                schema = schema or found
             if schema and classes != "2":
                 break
         if self._is_swagger:
             kinds = lenient(list, operation.get("produces", self._root.get("produces")))
         return schema, list(dict.fromkeys(kind for kind in kinds if isinstance(kind, str)))
+
+    def _answer(self, node: Node) -> tuple[list[str], Schema]:
+        if (known := self._answers.get(id(node))) is None:
+            content = self.content(node)
+            best = min(content, key=lambda kind: not media_types.is_json(kind), default=None)
+            schema = lenient(dict, (content[best] if best else node).get("schema"))
+            known = self._answers[id(node)] = node, list(content), schema
+        return known[1:]
 
 
 def _schema(node: Node) -> Schema:
