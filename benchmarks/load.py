@@ -11,6 +11,8 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
+import httpx2
+
 from benchmarks.harness import crowd, inputs, synthetic
 from benchmarks.harness.crowd import Crowd, Tally
 from benchmarks.harness.peers import fastmcp_launch
@@ -54,8 +56,15 @@ async def opdex(stage: Stage, **more: Path) -> AsyncIterator[tuple[Process, Crow
     flags = ["--transport", "http", "--port", str(port), "--refresh", "1" if more else "0"]
     with Process([OPDEX, "--config", file, *flags], opdex_env()) as server:
         server.wait_for_port(port)
+        await ready(port)  # as a load balancer would; FastMCP does not listen until it is
         async with crowd.gathered(port, stage.keys, crowd.opdex) as clients:
             yield server, clients
+
+
+async def ready(port: int) -> None:
+    async with asyncio.timeout(MOST_SECONDS), httpx2.AsyncClient(trust_env=False) as client:
+        while not (await client.get(f"http://127.0.0.1:{port}/readyz")).is_success:
+            await asyncio.sleep(0.1)
 
 
 def bounded(calls: int) -> Iterator[int]:

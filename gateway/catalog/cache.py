@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -28,7 +29,7 @@ class _History(msgspec.Struct):
     """What a source's location held when it was last compiled."""
 
     parts: list[str] = []
-    keys: list[str] = []
+    keys: list[Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{32}$")]] = []  # folders' names
 
 
 def load(source: Source, engine: str, current: Compiled | None = None) -> Compiled:
@@ -79,7 +80,9 @@ def _load(root: Path, files: Files, engine: str, current: Compiled | None) -> Co
         with suppress(OSError):  # the cache may be read-only, or on Windows the file in use
             kept = _History(parts, keys[:_VERSIONS_KEPT])
             write_atomically(history_file, msgspec.json.encode(kept))
-        _prune(root, set(keys[_VERSIONS_KEPT:]))
+        for superseded in keys[_VERSIONS_KEPT:]:
+            shutil.rmtree(root / "catalogs" / superseded, ignore_errors=True)
+        _prune(root, int(time.time() // 3600))
     with suppress(OSError):  # a read-only cache, as in a container image, still serves
         os.utime(folder)
         os.utime(history_file)
@@ -122,13 +125,14 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _prune(root: Path, superseded: set[str]) -> None:
+@cache  # once an hour: it visits every source's files, so once for each would be quadratic
+def _prune(root: Path, hour: int) -> None:
     for kind in ("catalogs", "sources", "downloads", "results"):
         for path in (root / kind).glob("*"):
             with suppress(OSError):
                 is_passing = kind == "results" or path.name.startswith(".draft-")
                 lifetime = _DAY if is_passing else _UNUSED_SECONDS
-                if path.name in superseded or time.time() - path.stat().st_mtime > lifetime:
+                if time.time() - path.stat().st_mtime > lifetime:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
