@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,10 +50,12 @@ def test_processes_that_start_at_once_all_work(write, tmp_path):
     assert len(catalogs(tmp_path)) == 1
 
 
-def test_superseded_and_unused_entries_are_pruned(write, tmp_path):
+def test_superseded_and_unused_entries_are_pruned(write, tmp_path, monkeypatch):
     first_hit(write(ITEMS))
     [unused] = catalogs(tmp_path)
     os.utime(unused, (0, 0))
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
     for version in range(5):
         first_hit(write(spec({f"/v{version}": {"get": op("listItems")}}), "changing.json"))
     assert len(catalogs(tmp_path)) == 2 and not unused.exists()
