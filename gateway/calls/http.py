@@ -18,6 +18,9 @@ _UNSENDABLE = (
     UnicodeEncodeError,
 )
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+# A model thinks for longer than the usual five seconds between calls, and each would then pay for
+# a TLS handshake. Load balancers commonly drop a connection after an idle minute.
+_POOL = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=50)
 
 
 class HttpTransport:
@@ -26,7 +29,7 @@ class HttpTransport:
         self._client = httpx2.AsyncClient(
             # Shorter than the whole, so that a failure to connect is known to have sent nothing.
             timeout=httpx2.Timeout(None, connect=min(self._seconds * 0.9, 10)),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
+            limits=_POOL,
             **network.client_options(config, with_certificate=with_certificate),
         )
         self._usual_headers = {

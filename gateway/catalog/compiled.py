@@ -4,6 +4,7 @@ import mmap
 import re
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from gateway.model.schema import Schemas
 Span = tuple[int, int]
 _HEADER, _RECORDS, _CHECKSUMS = "header.msgpack", "records.jsonl", "checksums.json"
 # A `$ref`, or a value in a discriminator's mapping.
-_REF = re.compile(rb'":(?:(?<="\$ref":)|(?="#/components/schemas/))("(?:[^"\\]|\\.)*")')
+_REF = re.compile(rb'":(?:(?<="\$ref":)|(?="#/components/schemas/))("[^"\\]*(?:\\.[^"\\]*)*")')
 _MAPPED_FROM = limits.MB // 4  # a map holds a file handle, and macOS allows 256 by default
 _DECODE_OPERATION = msgspec.json.Decoder(Operation).decode
 
@@ -78,11 +79,13 @@ def write(folder: Path, description: Description) -> list[Entry]:
             spans[ref] = start, len(records)
         except SourceError as error:
             warnings.append(f"{error}; anything is accepted in its place")
-    entries = names.entries(description.operations)
+    with ThreadPoolExecutor(1) as beside:  # the disk works while Python does
+        written = beside.submit((folder / _RECORDS).write_bytes, records)
+        entries = names.entries(description.operations)
+    written.result()
     raw_spans = msgspec.Raw(msgspec.msgpack.encode(spans))
     header = _Header(description.info, warnings, entries, offsets, raw_spans)
     (folder / _HEADER).write_bytes(msgspec.msgpack.encode(header))
-    (folder / _RECORDS).write_bytes(records)
     return entries
 
 

@@ -1,5 +1,6 @@
 """Parses a source, and writes its records and its search index into a folder."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -59,6 +60,7 @@ def _compile(folder: Path, files: Files, engine: str) -> Files:
 
 
 def _serve_parent() -> None:
+    gc.disable()  # the process ends soon, and one collection would walk the whole spec
     folder, files, engine = pickle.load(sys.stdin.buffer)
     outcome: Files | Exception
     try:

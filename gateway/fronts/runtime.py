@@ -47,6 +47,8 @@ class Runtime:
             while not loading.done():
                 if progress:
                     await progress(waited)
+                if waited:  # a compile in another process leaves this one idle
+                    await asyncio.to_thread(import_module, "gateway.catalog.search.finder")
                 await asyncio.wait([loading], timeout=_PROGRESS_SECONDS)
                 waited += _PROGRESS_SECONDS
         finally:

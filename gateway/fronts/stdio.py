@@ -4,11 +4,12 @@ import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
 from mcp.os.win32.utilities import rebind_std_handle_to_fd
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from gateway.fronts.mcp_server import McpFront
 
@@ -54,10 +55,30 @@ class _Wire:
         """`write` already has."""
 
 
+class _Replies(AbstractAsyncContextManager["_Replies", None]):
+    """Writes a message at once. The SDK's stream would queue it for a later turn of the loop."""
+
+    def __init__(self, wire: _Wire) -> None:
+        self._wire = wire
+
+    async def send(self, item: SessionMessage, /) -> None:
+        await self._wire.write(
+            item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+        )
+
+    async def aclose(self) -> None:
+        """The pipe stays open until the process ends."""
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+
+
 async def serve_stdio(front: McpFront) -> None:
     wire: Any = _Wire()
+    options = front.server.create_initialization_options()
     try:
-        async with stdio_server(wire, wire) as (read, write):
-            await front.server.run(read, write, front.server.create_initialization_options())
+        # The SDK still answers malformed requests through its own stream.
+        async with stdio_server(wire, wire) as (requests, own_stream), own_stream:
+            await front.server.run(requests, _Replies(wire), options)
     finally:
         await front.close()

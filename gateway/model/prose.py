@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 _LONGEST_READ = 20_000
 # Controls, zero-width and direction marks, fillers, variation selectors, private use, tag letters.
@@ -26,14 +27,14 @@ _EMPHASIS = re.compile(r"\*\*|`+|^ {0,3}(?:#{1,6} |> ?)|\[!(?:[A-Z]+)\]", re.M)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= |$)|。")
 _MARKUP = re.compile(r"[<>&\[*`#]")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_NOT_WORD = re.compile(r"[^a-z0-9]+")
+_RUN = re.compile(r"[A-Za-z0-9]+")
 
 
 def visible(text: str) -> str:
     """One line, without invisible characters. For names and values, where markup is data."""
     if not (text.isascii() and text.isprintable()):
-        text = _INVISIBLE.sub("", text)
-    return " ".join(text.split())
+        return " ".join(_INVISIBLE.sub("", text).split())
+    return " ".join(text.split()) if "  " in text else text.strip()
 
 
 def clean(text: str) -> str:
@@ -64,4 +65,9 @@ def shorten(text: str, length: int) -> str:
 
 
 def snake_case(text: str) -> str:
-    return _NOT_WORD.sub("_", _WORD_BREAK.sub("_", text).lower()).strip("_")
+    return "_".join(map(_snake_cased_run, _RUN.findall(text)))
+
+
+@lru_cache(maxsize=8192)  # the ids of a large API share most of their parts
+def _snake_cased_run(run: str) -> str:
+    return _WORD_BREAK.sub("_", run).lower()

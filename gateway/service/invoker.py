@@ -1,8 +1,10 @@
 """The one call path, from a name and arguments to a result. Every front ends up here."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -146,7 +148,8 @@ class Invoker:
         fields = {"operation": name, "status": status, "ms": round(ms, 1), "bytes": size}
         fields |= {"client": client} if client else {}
         if order.effect is Effect.READ:
-            log.info("call", **fields)
+            # The answer need not wait for its log line, as it must for an audit line.
+            asyncio.get_running_loop().call_soon(partial(log.info, "call", **fields))
         else:
             confirmed = policy.needs_consent(order.effect, order.api.writes(order.caller))
             log.audit("audit", **fields, effect=str(order.effect), confirmed=confirmed)

@@ -1,6 +1,7 @@
 """Writes a source's search index, once, when the source is compiled."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -20,14 +21,16 @@ def build_index(compiled: Compiled, operations: Sequence[Operation], engine: str
     builder, texts = TableBuilder(FIELDS, lexicon.IGNORED), documents.texts()
     for field in FIELDS:
         builder.add(field, texts[field.name])
-    write_terms(folder / index.TERMS, builder.documents())
+    with ThreadPoolExecutor(1) as beside:  # much of an engine's work needs no interpreter
+        written = beside.submit(write_terms, folder / index.TERMS, builder.documents())
+        kinds = facts.kinds(entries, operations, schemas, documents)
+        links.write(compiled, operations, kinds)
+        arrays = facts.facts(entries, operations, kinds, documents)
+    written.result()
 
-    kinds = facts.kinds(entries, operations, schemas, documents)
-    links.write(compiled, operations, kinds)
     table = builder.table()
     vocabulary = builder.vocabulary(table, documents.acronyms())
     # A heading's word has the row of its term's number. Each distinct passage follows.
     rows = {word: row for row, word in enumerate(vocabulary.words[: vocabulary.prominent])}
     passages = np.array([rows.setdefault(text, len(rows)) for text in documents.passages()], "u4")
-    arrays = {**table.arrays, **facts.facts(entries, operations, kinds, documents)}
-    index.write(folder, vocabulary, arrays | {"passage": passages}, list(rows))
+    index.write(folder, vocabulary, {**table.arrays, **arrays, "passage": passages}, list(rows))

@@ -1,6 +1,5 @@
 """What an operation's place in its API says of it, whatever the query."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
@@ -45,7 +44,6 @@ _WRITE_VERBS = {
 }
 _SEARCH_WORDS = frozenset({"search", "typeahead"})
 _LARGEST_ENVELOPE = 5
-_ITEM_ENDING = re.compile(r"(/\{\})+$")
 
 
 def kinds(
@@ -85,7 +83,7 @@ def facts(
                 [shape.endswith("}") for shape in shapes],
                 [entry.deprecated for entry in entries],
                 np.log1p([below[shape] for shape in shapes]),
-                np.log1p([below[_ITEM_ENDING.sub("", shape)] for shape in shapes]),
+                np.log1p([below[_collection(shape)] for shape in shapes]),
                 np.log1p([givers[result] for result in results]),
             ]
         ).astype(np.float16),
@@ -134,6 +132,12 @@ def _family(operation: Operation, kind: str, path: list[str], shape: str) -> Has
     has_typed_id = any(part.startswith("{") and len(part) > len("{name}") for part in before)
     owner = before[0].rstrip("}0123456789") if has_typed_id else tuple(path[-2:-1])
     return operation.method, *path[-1:], owner, types
+
+
+def _collection(shape: str) -> str:
+    while shape.endswith("/{}"):
+        shape = shape.removesuffix("/{}")
+    return shape
 
 
 def _operations_below(shapes: list[str]) -> Counter[str]:

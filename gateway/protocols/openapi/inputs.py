@@ -23,7 +23,7 @@ _DEFAULT_STYLES: dict[Location, str] = {
 }
 _COLLECTION_FORMATS = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _NOT_SCHEMA = frozenset({"name", "in", "required", "description", "collectionFormat", "style"})
-_DIALECT = re.compile(r"/:|[=?&]")
+_DIALECT_MARKS = ("/:", "=", "?", "&")
 _TEXT = {"type": "string"}
 _SLASH_MARKS = ("allowReserved", "x-multi-segment", "x-ms-skip-url-encoding")
 
@@ -35,7 +35,7 @@ def placeholder_name(placeholder: str) -> str:
 
 def plain_template(path: str, parameters: Sequence[Parameter]) -> str:
     """The path with its other dialects resolved: `:id`, `{name=a/*}`, `{?q}` and `?q={q}`."""
-    if not _DIALECT.search(path):
+    if not any(map(path.__contains__, _DIALECT_MARKS)):
         return path
     path = re.sub(r"\{(\w[^{}=]*)=[^{}]*\}", r"{+\1}", re.sub(r"\{[?&][^{}]*\}", "", path))
     for parameter in parameters:
@@ -85,7 +85,8 @@ class Inputs:
 
     def content(self, owner: Node) -> dict[str, Node]:
         """A body's or a response's media types."""
-        content = lenient(dict, owner.get("content"))
+        if not (content := lenient(dict, owner.get("content"))):
+            return {}
         return {kind: self._references.follow(node or {}, kind) for kind, node in content.items()}
 
     def _parameter(self, node: Node) -> Parameter:
@@ -116,7 +117,7 @@ class Inputs:
         else:
             name = lenient(str, node.get("style")) or default
             explode = is_true(node.get("explode", name in ("form", "cookie")))
-        reserved = any(is_true(node.get(mark)) for mark in _SLASH_MARKS)
+        reserved = any(map(is_true, map(node.get, node.keys() & _SLASH_MARKS)))
         return Style(name, explode, reserved, media_type)
 
     def _body(self, operation: Node) -> Body | None:
@@ -161,10 +162,10 @@ class Inputs:
             forms = [media_types.MULTIPART]
         return Body(tuple(Media(kind, schema, styles) for kind in forms), bool(required))
 
-    def response(self, operation: Node, classes: str) -> tuple[Schema, list[str]]:
+    def response(self, operation: Node, *classes: str) -> tuple[Schema, list[str]]:
         """The first schema among the responses whose status starts with one of `classes`."""
         responses = lenient(dict, operation.get("responses"))
-        codes = sorted(code for code in responses if code.startswith(tuple(classes)))
+        codes = sorted([code for code in responses if code.startswith(classes)])
         schema: Schema = {}
         kinds: list[str] = []
         for code in codes or responses.keys() & {"default"}:
@@ -173,7 +174,7 @@ class Inputs:
                 offered, found = self._answer(node)
                 kinds += offered
                 schema = schema or found
-            if schema and classes != "2":
+            if schema and "2" not in classes:
                 break
         if self._is_swagger:
             kinds = lenient(list, operation.get("produces", self._root.get("produces")))

@@ -95,7 +95,7 @@ class _Reader:
             body=body,
             response=response,
             response_types=tuple(response_types),
-            error=self._inputs.response(node, "45")[0],
+            error=self._inputs.response(node, "4", "5")[0],
             servers=self._servers(node) or self._servers(item),
             security=tuple(
                 {name: tuple(map(str, lenient(list, scopes))) for name, scopes in choice.items()}

@@ -27,6 +27,8 @@ class References:
 
     def follow(self, node: Any, what: str) -> dict[str, Any]:
         """The object that a node is or refers to. For everything but schemas."""
+        if isinstance(node, dict) and "$ref" not in node:
+            return node
         for _ in range(_LONGEST_CHAIN):
             if not isinstance(node, dict):
                 raise SourceError(f"{what} is not an object")
