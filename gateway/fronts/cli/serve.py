@@ -26,6 +26,7 @@ def serve(config: Config) -> None:
     log.adopt_library_logs()
     front = McpFront(gateway, runtime)
     gc.freeze()  # what is imported stays, so later collections can skip it
+    gc.set_threshold(10_000)  # the default would walk the objects of calls in flight many times
     gc.enable()
     if config.transport == "stdio":
         from gateway.fronts.stdio import serve_stdio
