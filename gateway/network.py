@@ -54,13 +54,18 @@ def explain(error: Exception) -> str:
     if isinstance(error, httpx2.TimeoutException | TimeoutError):
         return "timed out"
     cause = str(error).rstrip(".") or type(error).__name__
-    if "CERTIFICATE_VERIFY_FAILED" in cause:
-        return f"{cause}; for a private authority, pass --ca-bundle"
-    if "CERTIFICATE_REQUIRED" in cause:
-        return f"{cause}; pass --client-cert"
+    if remedy := tls_remedy(cause):
+        return cause + remedy
     if isinstance(error, httpx2.ConnectError):
         return f"cannot connect ({cause})"
     return f"the connection broke ({cause})" if isinstance(error, httpx2.ReadError) else cause
+
+
+def tls_remedy(cause: str) -> str:
+    """What to add to a TLS library's message; nothing if it is about something else."""
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return "; for a private authority, pass --ca-bundle"
+    return "; pass --client-cert" * ("CERTIFICATE_REQUIRED" in cause)
 
 
 def is_named(url: str, config: ApiConfig) -> bool:

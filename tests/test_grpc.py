@@ -3,7 +3,9 @@
 import subprocess
 import sys
 
+import grpc
 import pytest
+import trustme
 
 from gateway import Config, Gateway, OpdexError, limits
 from tests.support.examples import PROTO, TOKEN, descriptor_set, parcels
@@ -37,6 +39,22 @@ async def test_each_form_of_description_gives_the_same_call(connect, server, wri
         reply = await session.read("parcels_get_parcel", {"id": 2**60})
         assert "must confirm" in (await session.invoke("Parcels.DeleteParcel", {"id": 1})).text
     assert reply.text == f'200 OK\n{{"id":"{2**60}","trackingCode":"T1","state":"SENT"}}'
+
+
+async def test_tls_with_a_private_authority_and_a_client_certificate(connect, write):
+    authority = trustme.CA()
+    own, clients = authority.issue_cert("127.0.0.1"), authority.issue_cert("client.example")
+    pair = own.private_key_pem.bytes(), own.cert_chain_pems[0].bytes()
+    tls = grpc.ssl_server_credentials([pair], authority.cert_pem.bytes(), require_client_auth=True)
+    files = {
+        "ca_bundle": write(authority.cert_pem.bytes(), "ca.pem"),
+        "client_cert": write(clients.private_key_and_cert_chain_pem.bytes(), "client.pem"),
+    }
+    with parcels(tls) as url:
+        async with connect(url, base_url=None, auth={"token": TOKEN}, **files) as session:
+            assert (await session.read("parcels_get_parcel", {"id": 1})).body["state"] == "SENT"
+        with pytest.raises(OpdexError, match="--ca-bundle"):
+            Gateway(Config(spec=url)).tags()
 
 
 def test_comments_and_types_reach_the_details():

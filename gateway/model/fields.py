@@ -33,7 +33,7 @@ def identifying(record: dict[str, Any]) -> list[str]:
     return [
         name
         for name, value in record.items()
-        if isinstance(value, str | int) and value != "" and rank(name) == IDENTITY
+        if rank(name) == IDENTITY and isinstance(value, str | int) and value != ""
     ]
 
 

@@ -164,7 +164,8 @@ def _while_fitting(items: Iterator[Any], room: int) -> Iterator[Any]:
 
 
 def _cell(value: Any) -> Any:
-    return _Cutter(_CELL, _UNBOUNDED).cut(value, 0)
+    is_small = not value or (isinstance(value, str) and len(value) <= _CELL.characters)
+    return value if is_small else _Cutter(_CELL, _UNBOUNDED).cut(value, 0)
 
 
 class _Cutter:

@@ -68,8 +68,12 @@ def _ranks(rows: list[Row]) -> dict[Path, int]:
     ranks: dict[Path, int] = {}
     for row in rows:
         for path, value, rank in islice(_leaves(row, (), is_own=True), 5 * MOST_COLUMNS):
-            values.setdefault(path, []).append(value)
-            ranks[path] = min(rank, ranks.get(path, rank))
+            if (seen := values.get(path)) is None:
+                values[path], ranks[path] = [value], rank
+            else:
+                seen.append(value)
+                if rank < ranks[path]:
+                    ranks[path] = rank
     for path, seen in values.items():
         filled = [value for value in seen if value not in (None, "", [], {})]
         is_constant = len(rows) > 2 and seen.count(seen[0]) == len(rows)
@@ -88,12 +92,15 @@ def _ranks(rows: list[Row]) -> dict[Path, int]:
 def _leaves(record: Row, at: Path, *, is_own: bool) -> Iterator[tuple[Path, Any, int]]:
     """`is_own`: its fields are the row's, as opposed to those of another record that it names."""
     has_id = bool(fields.identifying(record))
+    ladder = (
+        (_ESSENTIAL if is_own else _USEFUL, _NEEDED, _MINOR, _FILLER, _USELESS)
+        if at
+        else (_ESSENTIAL, _NEEDED, _PLAIN, _MINOR, _USELESS)
+    )
     for name, value in islice(record.items(), MOST_COLUMNS):
         path, rank = (*at, name), fields.rank(name)
         if not isinstance(value, dict) or not value or rank == fields.NOISE:
-            ladder = (_ESSENTIAL, _NEEDED, _PLAIN, _MINOR, _USELESS)
-            below = (_ESSENTIAL if is_own else _USEFUL, _NEEDED, _MINOR, _FILLER, _USELESS)
-            yield path, value, (below if at else ladder)[rank]
+            yield path, value, ladder[rank]
         elif (naming := fields.identifying(value)) and (has_id or at):
             best = min(naming, key=lambda key: key.lower().endswith(("id", "sha")))
             yield (

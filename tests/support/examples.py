@@ -72,7 +72,7 @@ def descriptor_set():
 
 
 @contextmanager
-def parcels():
+def parcels(tls=None):
     """Gives the URL of a gRPC server with reflection, whose methods want TOKEN."""
     pool, _ = pool_of(descriptor_set())
     service = pool.FindServiceByName("shop.v1.Parcels")
@@ -113,9 +113,10 @@ def parcels():
             threads, [grpc.method_handlers_generic_handler(service.full_name, dict(handlers))]
         )
         reflection.enable_server_reflection([service.full_name], server, pool)
-        port = server.add_insecure_port("127.0.0.1:0")
+        address = "127.0.0.1:0"
+        port = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
         server.start()
         try:
-            yield f"grpc://127.0.0.1:{port}"
+            yield f"{'grpcs' if tls else 'grpc'}://127.0.0.1:{port}"
         finally:
             server.stop(0).wait()

@@ -9,6 +9,7 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, Serv
 
 from gateway.config import ApiConfig
 from gateway.errors import SourceError
+from gateway.network import tls_remedy
 from gateway.protocols.grpc.channels import metadata, open_channel
 
 _SECONDS = 20
@@ -22,9 +23,8 @@ def reflect(config: ApiConfig, headers: Mapping[str, str]) -> bytes:
                 return _descriptors(channel, version, headers)
             except grpc.RpcError as error:
                 if error.code() != grpc.StatusCode.UNIMPLEMENTED:
-                    raise SourceError(
-                        f"{config.spec}: {error.code().name}: {error.details()}"
-                    ) from None
+                    cause = f"{config.spec}: {error.code().name}: {error.details()}"
+                    raise SourceError(cause + tls_remedy(cause)) from None
     raise SourceError(f"{config.spec} has no reflection. Give its .proto file, and --base-url.")
 
 

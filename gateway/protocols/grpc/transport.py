@@ -13,6 +13,7 @@ from gateway.errors import ArgumentError, TimedOutError, UpstreamError
 from gateway.model import jsons
 from gateway.model.request import RawResponse, Request
 from gateway.model.urls import origin
+from gateway.network import tls_remedy
 from gateway.protocols.grpc.channels import metadata, open_channel
 from gateway.protocols.grpc.requests import Rpc
 
@@ -71,7 +72,7 @@ class Transport:
                 late = f"{server}: {code} after {self._seconds:g} s (--timeout)."
                 raise TimedOutError(late, maybe_sent=True) from None
             else:
-                body = jsons.encode({"code": code, "message": said})
+                body = jsons.encode({"code": code, "message": said + tls_remedy(said)})
                 return RawResponse(_AS_HTTP.get(code, 500), code, _JSON, body)
         finally:
             call.cancel()
