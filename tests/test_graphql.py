@@ -123,3 +123,18 @@ def test_a_mutation_that_groups_others_runs_none_unasked_and_takes_their_effect(
 def test_a_bad_schema_names_its_line(write):
     with pytest.raises(OpdexError, match="line 2: invalid GraphQL schema"):
         Gateway(Config(spec=write("type Query {\n a: }"))).tags()
+
+
+async def test_an_inner_connection_is_made_to_say_whether_it_has_more(connect, api, write):
+    schema = """
+        type Query { repo: Repo }
+        type Repo { id: ID, issues(first: Int): Issues }
+        type Issues { nodes: [Repo], pageInfo: PageInfo }
+        type PageInfo { hasNextPage: Boolean }
+    """
+    issues = {"nodes": [{"id": "2"}], "pageInfo": {"hasNextPage": True}}
+    api.always({"data": {"repo": {"id": "1", "issues": issues}}})
+    async with connect(write(schema, "schema.graphql")) as session:
+        reply = await session.read("repo", {"_fields": "id issues(first: 1) {nodes {id}}"})
+    assert "issues(first:1){nodes{id} pageInfo{hasNextPage}}" in api.seen[-1].json["query"]
+    assert reply.status == "200 OK; inner lists are partial: issues"

@@ -106,6 +106,29 @@ SCHEMES = {
         ),
         "value",
     ),
+    "listed links": (
+        listing(),
+        by_position(
+            "at",
+            lambda rows, at: {
+                "id": "bundle",
+                "entry": rows,
+                "link": [{"relation": "next" if at else "previous", "url": f"/rows?at={at}"}],
+            },
+        ),
+        "entry",
+    ),
+    "offset from one": (
+        listing(param("startIndex", type="integer")),
+        lambda seen: Answer(
+            {
+                "Resources": ROWS[int(seen.params.get("startIndex", 1)) - 1 :][:SIZE],
+                "itemsPerPage": SIZE,
+                "totalResults": 12,
+            }
+        ),
+        "Resources",
+    ),
     "next uri": (
         listing(param("Page", type="integer")),
         by_position(
@@ -305,3 +328,75 @@ async def test_a_next_link_keeps_the_secrets_of_the_base_url(connect, api, monke
         await session.read("rows", pages=9)
         assert "made-up" not in (await session.invoke("rows", dry_run=True)).text
     assert api.seen[1].target == "/bot123:made-up/rows?app_key=made-up-too&at=5"
+
+
+async def test_maps_of_groups_are_merged(connect, api):
+    empty = {f"zone{n}": {"warning": {"code": "NONE"}} for n in range(30)}
+    api.in_turn(
+        Answer({"id": "all", "items": empty | {"a": {"disks": ROWS[:2]}}, "nextPageToken": "t"}),
+        Answer({"id": "all", "items": {"a": {"disks": ROWS[2:3]}, "b": {"disks": ROWS[3:]}}}),
+    )
+    async with connect(listing("pageToken")) as session:
+        reply = await session.read("rows", pages=9, select="items.*.disks[][]")
+    assert reply.body == ROWS and "12 items, complete" in reply.status
+
+
+async def test_an_empty_first_page_leads_to_the_rows(connect, api):
+    api.in_turn(Answer({"next_cursor": "b"}), Answer({"members": ROWS}))
+    async with connect(listing("cursor")) as session:
+        reply = await session.read("rows", pages=9)
+    assert reply.body["members"] == ROWS and "12 items, complete" in reply.status
+
+
+async def test_a_pages_own_count_becomes_that_of_the_whole(connect, api):
+    api.respond = by_page(lambda rows: Answer({"count": len(rows), "value": rows}))
+    async with connect(listing(PAGE)) as session:
+        assert (await session.read("rows", pages=9, select="count")).body == 12
+
+
+async def test_alike_rows_are_no_loop_while_the_cursor_moves(connect, api):
+    api.respond = by_position(
+        "cursor", lambda rows, at: {"data": [{"open": True} for _ in rows], "next_cursor": at}
+    )
+    async with connect(listing("cursor")) as session:
+        assert "12 items, complete" in (await session.read("rows", pages=9)).status
+
+
+async def test_a_field_mask_that_hides_the_token_is_pointed_out(connect, api):
+    document = listing("pageToken", "fields")
+    content = {"application/json": {"schema": obj(files="array", nextPageToken="string")}}
+    document["paths"]["/rows"]["get"]["responses"] = {"200": {"content": content}}
+    api.always({"files": ROWS})
+    async with connect(document) as session:
+        masked = await session.read("rows", {"fields": "files(id)"})
+        whole = await session.read("rows", {"fields": "nextPageToken,files(id)"})
+    assert "may be partial" in masked.status and "nextPageToken" in masked.status
+    assert "complete" in whole.status
+
+
+async def test_text_with_a_next_page_is_partial(connect, api):
+    headers = {"Content-Type": "text/csv", "Link": '</rows?page=2>; rel="next"'}
+    api.always(b"id\n1\n", headers=headers)
+    async with connect(listing(PAGE)) as session:
+        assert "partial; only JSON pages are joined; next with page=2" in (
+            (await session.read("rows")).status
+        )
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"lines": {"data": ROWS, "has_more": True}}, "lines"),
+        ({"fields": {"log": {"entries": ROWS, "total": 35, "startAt": 0}}}, "fields.log"),
+        ({"members": ROWS, "members@odata.nextLink": "/more"}, "members"),
+        ({"lines": {"data": ROWS, "has_more": False, "total": 12, "limit": 20}}, None),
+        ({"cart": {"lines": ROWS, "total": 4999}}, None),
+    ],
+)
+@pytest.mark.parametrize("is_row", [False, True])
+async def test_a_partial_list_inside_a_record_is_named(connect, api, fields, named, is_row):
+    record = {"id": 1} | fields
+    api.always([record] if is_row else record)
+    async with connect(listing()) as session:
+        status = (await session.read("rows", select="length(@)")).status
+    assert status.endswith(f"inner lists are partial: {named}") if named else "inner" not in status

@@ -1,6 +1,7 @@
 """Follows a list's pages and joins them."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,13 +9,13 @@ from msgspec.structs import replace
 from gateway import limits
 from gateway.config import Paging
 from gateway.errors import OpdexError
-from gateway.model import jsons
+from gateway.model import fields, jsons
 from gateway.model.prose import shorten, visible
 from gateway.model.request import Response
 from gateway.model.result import Extent, Result
 from gateway.model.signature import Signature
-from gateway.results.rows import replaced, value_at
-from gateway.results.schemes import Page, read_page
+from gateway.results.rows import Path, replaced, value_at
+from gateway.results.schemes import Page, next_link, read_page
 
 # Sends the same operation with these arguments, to this URL if one is given.
 Fetch = Callable[[Mapping[str, Any], str], Awaitable[Response]]
@@ -35,6 +36,9 @@ async def with_pages(
     """`fetch` is None for a write, which is not paged. A later page's failure is not raised."""
     opening = None if first.failed else read_page(first, signature, arguments, custom)
     if opening is None:
+        if not first.failed and first.kind == "text" and next_link(first):
+            query = shorten(next_link(first).rpartition("?")[2], 200)
+            return Result(first.noting(f"partial; only JSON pages are joined; next with {query}"))
         is_ignored = wanted > 1 and not first.failed
         return Result(
             first.noting("no list was recognised, so pages had no effect") if is_ignored else first
@@ -65,14 +69,13 @@ class _Walk:
     async def follow(self, fetch: Fetch, wanted: int) -> None:
         asked: set[str] = set()
         while len(self._pages) < wanted and self._last.more is not False and _has_step(self._last):
-            step = self._last.next_url or jsons.dump(self._last.next_arguments)
-            if step in asked:
+            if (step := _step(self._last)) in asked:
                 raise _StopError("the API's pages run in a loop")
             asked.add(step)
             response, page = await self._fetch(
                 fetch, self._last.next_arguments, self._last.next_url
             )
-            if page.rows and page.rows in (self._last.rows, self._opening.rows):
+            if self._is_repeated(page):
                 raise _StopError("the API repeated a page")
             self._pages.append((response, page))
             self._last = page
@@ -112,6 +115,19 @@ class _Walk:
             replace(first, data=self._joined(rows), size=self._size(), notes=notes), extent
         )
 
+    def _is_repeated(self, page: Page) -> bool:
+        if not page.rows or page.rows not in (self._last.rows, self._opening.rows):
+            return False
+        # Rows without ids may well be alike, if the API itself moved on.
+        has_moved = self._last.is_led and _step(page) != _step(self._last)
+        has_ids = isinstance(page.rows[0], dict) and fields.identifying(page.rows[0])
+        return bool(has_ids) or not has_moved
+
+    @property
+    def _path(self) -> Path | None:
+        """Where the rows are, once a page has had any."""
+        return next((page.path for _, page in self._pages if page.rows), None)
+
     async def _fetch(self, fetch: Fetch, step: dict[str, Any], url: str) -> tuple[Response, Page]:
         if self._size() > limits.RESPONSE_BYTES:
             raise _StopError(f"the pages reached {limits.RESPONSE_BYTES // limits.MB} MB")
@@ -121,14 +137,8 @@ class _Walk:
         try:
             response = await fetch(self._arguments, url)
             fetched = self._count() if self._opening.from_start else 0
-            page = read_page(
-                response,
-                self._signature,
-                self._arguments,
-                self._custom,
-                path=self._opening.path,
-                fetched=fetched,
-            )
+            read = partial(read_page, response, self._signature, self._arguments, self._custom)
+            page = read(path=self._path, fetched=fetched) or read(path=self._opening.path)
         except OpdexError as error:
             raise _StopError(f"{failed}: {shorten(str(error), 200)}") from None
         if response.failed or page is None:
@@ -158,19 +168,42 @@ class _Walk:
 
     def _joined(self, rows: list[Any]) -> Any:
         """In the first page's envelope."""
-        path, data = self._opening.path, self._pages[0][0].data
-        # Lists beside the rows, such as JSON:API's `included`, belong with them.
-        siblings: dict[str, dict[bytes, Any]] = {}
-        for response, _ in self._pages if len(path) == 1 else ():
-            for key, part in response.data.items() if isinstance(response.data, dict) else ():
-                if isinstance(part, list) and key not in (path[0], "links"):
-                    siblings.setdefault(key, {}).update((jsons.encode(item), item) for item in part)
-        for key, items in siblings.items():
-            data = replaced(data, (key,), list(items.values()))
+        path = self._opening.path if self._path is None else self._path
+        is_grouped = any(isinstance(value_at(r.data, path), dict) for r, _ in self._pages)
+        bodies = [response.data for response, _ in self._pages]
+        data = _merged([b if is_grouped else replaced(b, path, []) for b in bodies])
+        for at in self._opening.counters:
+            if all(at in page.counters for _, page in self._pages):
+                data = replaced(data, at, len(rows))
         for at in self._opening.about_next:  # what it says of the next page must be true now
             ended = False if value_at(data, at) is True else None
             data = replaced(data, at, self._last.about_next.get(at, ended))
-        return replaced(data, path, rows)
+        return data if is_grouped else replaced(data, path, rows)
+
+
+def _merged(parts: list[Any], name: str = "") -> Any:
+    """One envelope of several. Lists beside the rows, such as `included`, belong with them."""
+    first = next((part for part in parts if isinstance(part, dict | list)), parts[0])
+    alike: list[Any] = [part for part in parts if type(part) is type(first)]
+    if isinstance(first, dict):
+        by_key: dict[str, list[Any]] = {}
+        for part in alike:
+            for key, value in part.items():
+                # A later page's own scalars, such as its link back, are not true of the whole.
+                if part is first or key in by_key or isinstance(value, dict | list):
+                    by_key.setdefault(key, []).append(value)
+        return {key: _merged(values, key) for key, values in by_key.items()}
+    if not isinstance(first, list):
+        return first
+    if name in ("link", "links"):
+        return alike[-1]
+    known = set(map(jsons.encode, first))
+    later = {jsons.encode(item): item for part in alike[1:] for item in part}
+    return first + [item for spelt, item in later.items() if spelt not in known]
+
+
+def _step(page: Page) -> str:
+    return page.next_url or jsons.dump(page.next_arguments)
 
 
 def _has_step(page: Page) -> bool:

@@ -8,9 +8,9 @@ from typing import Any
 Path = tuple[str, ...]
 
 _ROW_NAMES = ("data", "items", "value", "results", "records", "nodes", "edges", "entries", "values")
-_NEVER_ROWS = ("errors", "warnings", "links", "included", "schemas")
+_NEVER_ROWS = ("errors", "warnings", "link", "links", "included", "schemas")
 _OWN_IDS = ("id", "sid", "uuid", "gid")
-_NEXT = re.compile(r"next_?(page|link|cursor|token)", re.I)
+NEXT = re.compile(r"next_?(page|link|cursor|token)", re.I)
 _DEEPEST = 4
 _WIDEST_ENVELOPE = 20
 
@@ -21,6 +21,25 @@ def main_list(value: Any) -> Path | None:
         return ()
     found = list(_lists(value, ()))
     return min(found, key=lambda candidate: candidate[0])[1] if found else None
+
+
+def listed_links(value: Any) -> dict[str, str]:
+    """By relation, the links that are written as a list: `[{"rel": "next", "href": …}]`."""
+    listed = value.get("links", value.get("link")) if isinstance(value, dict) else None
+    return {
+        str(link.get("rel") or link.get("relation")).lower(): url
+        for link in (listed[:_WIDEST_ENVELOPE] if isinstance(listed, list) else ())
+        if isinstance(link, dict)
+        and isinstance(url := link.get("href") or link.get("url") or link.get("uri"), str)
+    }
+
+
+def grouped_rows(value: Any) -> list[Any] | None:
+    """The rows of a map of groups, such as `{"zones/a": {"instances": […]}}`; else None."""
+    if not (isinstance(value, dict) and all(isinstance(g, dict) for g in value.values())):
+        return None
+    parts = (part for group in value.values() for part in group.values())
+    return [row for part in parts if isinstance(part, list) for row in part]
 
 
 def value_at(value: Any, path: Path) -> Any:
@@ -44,8 +63,8 @@ def _lists(value: Any, path: Path) -> Iterator[tuple[tuple[bool, int, int], Path
     has_id = any(key in value for key in _OWN_IDS) or (
         isinstance(metadata, dict) and "name" in metadata
     )
-    is_page = str(value.get("kind")).endswith("List") or any(_NEXT.match(key) for key in value)
-    if has_id and not is_page:
+    is_page = str(value.get("kind")).endswith("List") or any(NEXT.match(key) for key in value)
+    if has_id and not is_page and "next" not in listed_links(value):
         return
     parts = [key for key, part in value.items() if isinstance(part, dict | list) and part]
     for key, part in value.items():

@@ -12,7 +12,7 @@ from gateway.model.request import Response
 from gateway.model.signature import Signature
 from gateway.model.urls import origin
 from gateway.results import signals as names
-from gateway.results.rows import Path, main_list, value_at
+from gateway.results.rows import NEXT, Path, grouped_rows, listed_links, main_list, value_at
 from gateway.results.select import selection
 from gateway.results.signals import Signals, integer, plain
 from gateway.secrets import MASK
@@ -39,6 +39,14 @@ class Page(Struct, frozen=True):
     problem: str = ""
     # If pages may be counted from zero, these arguments ask for the one that would be skipped.
     maybe_skipped: dict[str, Any] = {}
+    is_led: bool = False  # the API itself said how to go on
+    counters: list[Path] = []
+
+
+def next_link(response: Response) -> str:
+    in_header = _LINK.findall(response.headers.get("link", ""))
+    urls = (str(url) for url, attributes in in_header if _REL_NEXT.search(attributes))
+    return next(urls, "") or listed_links(response.data).get("next", "")
 
 
 def read_page(
@@ -56,19 +64,25 @@ def read_page(
     if custom and custom.items:
         path = () if custom.items == "@" else tuple(custom.items.split("."))
     path = _rows_path(response.data, signature) if path is None else path
-    if path is None or not isinstance(rows := value_at(response.data, path), list | None):
+    if path is None:
+        return None
+    rows = value_at(response.data, path)
+    if not isinstance(rows, list | None) and (rows := grouped_rows(rows)) is None:
         return None
     signals = Signals(response, signature, arguments, path)
     return _Reading(response, signals, rows or [], fetched).page(path, custom)
 
 
 def _rows_path(data: Any, signature: Signature) -> Path | None:
-    if (path := main_list(data)) is not None or not isinstance(data, dict):
-        return path
+    if not isinstance(data, dict):
+        return main_list(data)
     # A page may be empty, and so lack its list, and still have a next one.
-    if any(
-        value and isinstance(value, str) and "nextpage" in plain(key) for key, value in data.items()
-    ):
+    has_next = any(v and isinstance(v, str) and NEXT.match(key) for key, v in data.items())
+    if (groups := grouped_rows(data.get("items"))) or (groups is not None and has_next):
+        return ("items",)
+    if (path := main_list(data)) is not None:
+        return path
+    if has_next:
         schemas = signature.schemas
         declared = schemas.properties(signature.operation.response).items()
         lists: dict[str, Any] = {
@@ -99,6 +113,7 @@ class _Reading:
             )
         else:
             step = self._by_link() or self._by_token()
+        is_led = bool(step)
         if more is None and (step or self._declines_next()):
             more = bool(step)
         if step is None and more is not False:
@@ -106,6 +121,8 @@ class _Reading:
         arguments, url, problem = self._followable(step if more is not False else None)
         if signals.facts.get("incompleteresults") is True:
             problem = "the API says that its results are incomplete"
+        if masked := signals.masked_next(path):
+            more, problem = None, f"`fields` leaves out {masked}; add it"
         return Page(
             path=path,
             rows=self._rows,
@@ -117,6 +134,8 @@ class _Reading:
             about_next=signals.about_next,
             problem=problem,
             maybe_skipped=self._maybe_skipped,
+            is_led=is_led,
+            counters=signals.counters(len(self._rows)),
         )
 
     def _configured(self, custom: Paging, stated: bool | None) -> tuple[bool | None, Step]:
@@ -132,9 +151,8 @@ class _Reading:
         return more, {custom.param: value} if custom.param else str(value)
 
     def _by_link(self) -> Step:
-        for url, attributes in _LINK.findall(self._response.headers.get("link", "")):
-            if _REL_NEXT.search(attributes):
-                return str(url)
+        if url := next_link(self._response):
+            return url
         for at, value in self._signals.onward.items():
             is_url = isinstance(value, str) and value.startswith(("http://", "https://", "/", "?"))
             if is_url and "next" in plain(*at) and not plain(*at).endswith(("token", "cursor")):
@@ -164,7 +182,8 @@ class _Reading:
             self._from_start and len(self._rows) < (self._total or 0)
         ):
             return False
-        has_links = re.search(r"prev|first|last|next", self._response.headers.get("link", ""))
+        links = [self._response.headers.get("link", ""), *listed_links(self._response.data)]
+        has_links = re.search(r"prev|first|last|next", " ".join(links))
         had_token = any(
             (argument := signals.argument(kind)) and integer(signals.value(argument) or 0) is None
             for kind in (names.PAGE, names.OFFSET)

@@ -28,6 +28,7 @@ _TOTAL = _words(
     "xtotalcount xtotal totalcount totalresults totalitems totalsize totalentries totalelements "
     "totalrecords odatacount"
 )
+_COUNTS = _words("count resultcount rowcount itemcount numberofelements")
 _HAS_MORE = _words("hasmore hasnextpage hasnext xhasmore more morepages istruncated truncated")
 _IS_LAST = _words("islast islastpage last")
 # These mean paging only as integers, and some only beside their usual partner.
@@ -82,8 +83,23 @@ class Signals:
     @property
     def declares_next(self) -> bool:
         """Whether its schema has a field for the next page, whose absence means the end."""
+        return bool(self._declared_next) or "odatacontext" in self.facts
+
+    def masked_next(self, rows: Path) -> str:
+        """The field for the next page, if a mask such as `fields=files(id)` leaves it out."""
+        mask = self.given.get("fields")
+        named = set(re.findall(r"\w+", mask)) if isinstance(mask, str) else set()
+        is_masked = bool(rows) and rows[0] in named and named.isdisjoint(self._declared_next)
+        return next(iter(self._declared_next), "") if is_masked and not self.onward else ""
+
+    def counters(self, count: int) -> list[Path]:
+        """The body's fields that give the number of this page's rows."""
+        return [at for at, v in self.fields.items() if v == count and plain(at[-1]) in _COUNTS]
+
+    @property
+    def _declared_next(self) -> list[str]:
         declared = self._signature.schemas.properties(self._signature.operation.response)
-        return any(is_onward(plain(name)) for name in declared) or "odatacontext" in self.facts
+        return [name for name in declared if is_onward(plain(name))]
 
     def total(self, count: int, fetched: int | None) -> int | None:
         remaining = self.number(("remainingitemcount",))
@@ -125,7 +141,12 @@ class Signals:
         least = integer(self._signature.schemas.merged(argument.schema).get("minimum"))
         said = _FROM.search(argument.description)
         from_prose = int((said[1] or said[2]).lower() in ("one", "1")) if said else None
-        return next((n for n in (self.default(argument), from_prose, least) if n in (0, 1)), None)
+        # SCIM and OpenSearch, which share these two names, count from one.
+        standard = (
+            1 if plain(argument.name) == "startindex" and "itemsperpage" in self.facts else None
+        )
+        guesses = (self.default(argument), from_prose, least, standard)
+        return next((n for n in guesses if n in (0, 1)), None)
 
 
 def _scalars(value: Any, at: Path, rows: Path) -> Iterator[tuple[Path, Any]]:

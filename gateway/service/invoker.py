@@ -18,10 +18,12 @@ from gateway.calls.upstream import Upstream
 from gateway.catalog.api import Api
 from gateway.errors import ArgumentError, LimitError, OpdexError
 from gateway.model.caller import Ask, Caller
+from gateway.model.offload import sized
 from gateway.model.operation import Effect
 from gateway.model.request import Response
 from gateway.model.result import Result
 from gateway.results.doubts import doubts
+from gateway.results.inner_lists import partial_inner_lists
 from gateway.results.pages import with_pages
 from gateway.secrets import Secrets
 from gateway.service.clients import Clients
@@ -85,6 +87,7 @@ class Invoker:
             first, signature, arguments, custom, fetch if is_read else None, order.pages
         )
         notes = doubts(result, signature, arguments, order.effect)
+        notes += await sized(result.response.size, partial(partial_inner_lists, result))
         return Result(result.response.noting(*notes), result.extent)
 
     def upstream(self, api: Api, caller: Caller) -> Upstream:

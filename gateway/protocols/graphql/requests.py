@@ -14,7 +14,7 @@ from gateway.model.request import Request, Response, Values
 from gateway.model.schema import Schemas
 from gateway.model.signature import Signature
 from gateway.protocols.graphql.reader import FIELDS, WHOLE_SCHEMA
-from gateway.protocols.graphql.selections import is_root
+from gateway.protocols.graphql.selections import is_connection, is_root, page_info
 
 _PAGE_SIZE = 20  # many servers refuse a connection that has no `first` or `last`
 _MOST_TOKENS = 2000
@@ -41,7 +41,7 @@ def build(signature: Signature, values: Values, server: str) -> Request:
     field = operation.path + f"({passed})" * bool(passed) + f" {{ {selection} }}" * bool(selection)
     query = operation.method.lower() + f"({declared})" * bool(declared) + f" {{ {field} }}"
     if chosen:
-        _validate(query, signature)
+        query = _checked(query, signature)
     return Request(
         "POST", server, dict(_HEADERS), jsons.encode({"query": query, "variables": variables})
     )
@@ -84,7 +84,8 @@ def _own_selection(text: str) -> str:
     return gql.strip_ignored_characters(gql.print_ast(first.selection_set))[1:-1]
 
 
-def _validate(query: str, signature: Signature) -> None:
+def _checked(query: str, signature: Signature) -> str:
+    """The query, in which each inner connection now says whether it has more."""
     if (schema := _schemas.get(signature.schemas)) is None:
         introspection = signature.schemas.lookup(WHOLE_SCHEMA)
         schema = _schemas[signature.schemas] = gql.build_client_schema(
@@ -94,10 +95,31 @@ def _validate(query: str, signature: Signature) -> None:
         _StaysInOperation,
         *([] if signature.config.no_validate else gql.specified_rules),
     ]
-    if errors := gql.validate(schema, gql.parse(query), rules, max_errors=5):
+    document, types = gql.parse(query), gql.TypeInfo(schema)
+    if errors := gql.validate(schema, document, rules, max_errors=5):
         raise ArgumentError(
             f"{FIELDS}: {shorten(' '.join(error.message for error in errors), 800)}"
         )
+    gql.visit(document, gql.TypeInfoVisitor(types, untold := _UntoldConnections(types)))
+    for end in reversed(untold.ends):
+        query = f"{query[:end]} pageInfo{{hasNextPage}}{query[end:]}"
+    return query
+
+
+class _UntoldConnections(gql.Visitor):
+    """Finds the closing brace of each selection that has a connection's rows but no `pageInfo`."""
+
+    def __init__(self, types: gql.TypeInfo) -> None:
+        super().__init__()
+        self._types = types
+        self.ends: list[int] = []
+
+    def leave_field(self, node: gql.FieldNode, *_: Any) -> None:
+        kind, chosen = gql.get_named_type(self._types.get_type()), node.selection_set
+        if chosen and chosen.loc and is_connection(kind) and "hasNextPage" in page_info(kind):
+            names = {s.name.value for s in chosen.selections if isinstance(s, gql.FieldNode)}
+            if names & {"nodes", "edges"} and "pageInfo" not in names:
+                self.ends.append(chosen.loc.end - 1)
 
 
 class _StaysInOperation(gql.ValidationRule):
