@@ -2,7 +2,7 @@
 
 import json
 import re
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -12,6 +12,7 @@ MASK = "***"
 _DISTINCTIVE = 8
 _SECRET_NAME = re.compile(r"auth|key|token|secret|passw|cookie|session|signature|^sig$|cred", re.I)
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+=.~:-]{16,}")
+_LINE_BREAK = re.compile(r"\r|\n|\\r|\\n")  # also as JSON spells it
 _SCHEME = re.compile(r"^[A-Za-z][\w-]* +")
 
 
@@ -34,6 +35,7 @@ def is_opaque(text: str) -> bool:
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._spellings: frozenset[str] = frozenset()
+        self._encoded: frozenset[str] = frozenset()  # those that a line break may split
         self._pattern: re.Pattern[str] | None = None
         self.add(values)
 
@@ -44,21 +46,25 @@ class Secrets:
         return bool(self._spellings)
 
     def add(self, values: Iterable[str]) -> None:
-        more = {spelling for value in values if value for spelling in _spellings(value)}
+        values = list(filter(None, values))
+        encoded = {spelling for value in values for spelling in _within_base64(value)}
+        more = {spelling for value in values for spelling in _spellings(value)} | encoded
         if not more <= self._spellings:
+            self._encoded |= encoded
             self._spellings, self._pattern = self._spellings | more, None
 
     def occur_in(self, text: str) -> bool:
-        return any(spelling in text for spelling in self._spellings)
+        if any(spelling in text for spelling in self._spellings):
+            return True
+        is_wrapped = self._encoded and ("\n" in text or "\\n" in text)
+        unwrapped = _LINE_BREAK.sub("", text) if is_wrapped else ""
+        return bool(unwrapped) and any(spelling in unwrapped for spelling in self._encoded)
 
     def mask(self, text: str) -> str:
         if not self.occur_in(text):
             return text
         if (pattern := self._pattern) is None:
-            choices = (
-                re.escape(s) if len(s) >= _DISTINCTIVE else rf"(?<!\w){re.escape(s)}(?!\w)"
-                for s in sorted(self._spellings, key=len, reverse=True)
-            )
+            choices = map(self._expression, sorted(self._spellings, key=len, reverse=True))
             pattern = self._pattern = re.compile("|".join(choices))
         return pattern.sub(MASK, text)
 
@@ -82,10 +88,25 @@ class Secrets:
             return [self.mask_json(item) for item in value]
         return MASK if isinstance(value, int) and str(value) in self._spellings else value
 
+    def _expression(self, spelling: str) -> str:
+        if spelling in self._encoded:
+            return f"(?:{_LINE_BREAK.pattern})*".join(map(re.escape, spelling))
+        escaped = re.escape(spelling)
+        return escaped if len(spelling) >= _DISTINCTIVE else rf"(?<!\w){escaped}(?!\w)"
+
+
+def _within_base64(secret: str) -> set[str]:
+    """Inside a longer text, it is encoded in one of three ways, by where it starts."""
+    data = secret.encode()
+    cores = (data[skip:][: (len(data) - skip) // 3 * 3] for skip in range(3))
+    encoders = (b64encode, urlsafe_b64encode) if len(secret) >= _DISTINCTIVE else ()
+    return {encode(core).decode() for core in cores for encode in encoders}
+
 
 def _spellings(secret: str) -> set[str]:
     escaped = json.dumps(secret)[1:-1]
-    found = {secret, quote(secret, safe=""), quote(secret), quote_plus(secret), escaped}
+    quoted = {quote(secret, safe=""), quote(secret), quote_plus(secret)}
+    found = {secret, escaped, *quoted, *(re.sub("%..", lambda m: m[0].lower(), q) for q in quoted)}
     found |= {escaped.replace("/", "\\/"), json.dumps(secret, ensure_ascii=False)[1:-1]}
     if len(secret) >= _DISTINCTIVE:
         found.add(b64encode(secret.encode()).decode().rstrip("="))

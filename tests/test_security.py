@@ -76,6 +76,7 @@ async def test_arguments_cannot_set_credentials_or_framing(connect, api, argumen
     [
         Answer({"a": f"key {SECRET}.", SECRET: 1}),
         Answer({"url": quote(SECRET, safe="")}, 400),
+        Answer({"url": quote(SECRET, safe="").lower()}),
         Answer({"b64": base64.b64encode(SECRET.encode()).decode()}),
         Answer(json.dumps([SECRET]).replace("&", "\\u0026").replace("m", "\\u006d").encode()),
         Answer(SECRET.encode("utf-16"), headers={"Content-Type": "text/plain; charset=utf-16"}),
@@ -108,6 +109,26 @@ async def test_an_echoed_secret_appears_nowhere(connect, api, tmp_path, capsys, 
     ]
     assert "***" in whole.text
     assert "7f3a91" not in "".join(seen) and b"7f3a91" not in cached
+
+
+@pytest.mark.parametrize("start", range(45, 48))
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes])
+async def test_a_secret_within_an_encoded_file_cannot_be_decoded(connect, api, encode, start):
+    api.always({"content": encode(f"{'x' * start}{SECRET} and the rest".encode()).decode()})
+    async with connect(auth=KEYED) as session:
+        reply = await session.read("list_items", select="from_base64(content)")
+    assert "7f3a91" not in reply.text and "configured secret" in reply.status
+    assert reply.body.startswith("x" * start) and reply.body.endswith(" and the rest")
+
+
+async def test_a_key_that_is_also_a_form_field_is_filled_in_and_never_asked_for(connect, api):
+    form = body(obj(["api_key"], api_key="string", a="string"), "application/x-www-form-urlencoded")
+    auth = {"name": "api_key", "value": "made-up-key", "in": "query"}
+    async with connect(spec({"/x": {"post": op("probe", requestBody=form)}}), auth=auth) as session:
+        assert "api_key" not in (await session.details("probe")).text
+        assert "set by opdex" in (await session.invoke("probe", {"api_key": "mine"})).text
+        await session.invoke("probe", {"a": "1"})
+    assert [seen.body for seen in api.seen] == [b"a=1&api_key=made-up-key"]
 
 
 async def test_a_header_that_is_no_secret_leaves_results_alone(connect, api):

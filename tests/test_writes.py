@@ -41,6 +41,19 @@ EFFECTS = {
         ("DELETE /stars/{id}", "unstar", ""),
         ("POST /transfer/create", "transferCreate", "Create a transfer"),
         ("POST /v2/payments/{id}/complete", "CompletePayment", "Completes a payment"),
+        ("POST /refunds", "", "Allows you to get a refund"),
+        ("POST /payments", "", "Check out with a card"),
+        ("POST /orders/{id}/cancel", "", "Check and cancel an order"),
+        ("GET /notes/delete", "", "Allows you to find and delete notes"),
+        ("GET /api/deleteList", "deleteList", "Delete a list"),
+        ("POST /lists", "revokeAccessList", ""),
+        ("POST /#Action=DeletePrefixList", "POST_DeletePrefixList", ""),
+        ("POST /transfer/recurring/create", "transferRecurringCreate", "Create a recurring"),
+        ("POST /wallet/transaction/execute", "walletTransactionExecute", "Execute"),
+        ("POST /transfers/{id}/returns", "", "Return a transfer"),
+        ("POST /donations", "", "Start a transaction"),
+        ("POST /authorise3d", "post-authorise3d", "Complete"),
+        ("POST /devices/{id}/cleanDevice", "devices.cleanDevice", "Invoke action"),
         ("PUT /BankTransfers", "createBankTransfer", "Creates a bank transfer"),
     ],
     "write": [
@@ -66,6 +79,8 @@ EFFECTS = {
         ("GET /conversations.history", "conversations_history", "Fetches a conversation"),
         ("GET /pods/{name}/log", "readCoreV1NamespacedPodLog", "read log"),
         ("GET /transfer", "", ""),
+        ("GET /transfer/list", "transferList", ""),
+        ("GET /air/metadata", "", "Clean air metadata"),
     ],
 }
 

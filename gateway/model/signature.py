@@ -22,6 +22,7 @@ _FRAMING = re.compile(
 _ABOUT_LOGIN = re.compile(
     r"\W*(your |the |an? )?(auth\w*|access|api) (token|key)\b(?! (to|that|of)\b)", re.I
 )
+_KEY_NAME = re.compile(r"(api|app|access|auth)[-_]?(key|token)", re.I)
 _IDEMPOTENCY = re.compile(r"idempoten(cy|ce)[-_]?(key|token|id)?$", re.I)
 _PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _OPERATORS = {"<": "_lt", ">": "_gt"}
@@ -149,11 +150,13 @@ class Signature:
     def _is_credential(self, location: str, name: str, description: str) -> bool:
         if (location, name.lower()) in self._reserved:
             return True
+        in_form = location == "body" and media_types.is_form(self.media.type if self.media else "")
+        # Many servers read a form and the query alike. A bare `key` is as likely to be data.
+        if in_form and ("query", name.lower()) in self._reserved and _KEY_NAME.fullmatch(name):
+            return True
         if name != "token" or location == "path":
             return False
-        in_json = location == "body" and not media_types.is_form(
-            self.media.type if self.media else ""
-        )
+        in_json = location == "body" and not in_form
         return self.info.token_is_common or (not in_json and bool(_ABOUT_LOGIN.match(description)))
 
     def _add_parameter(self, parameter: Parameter) -> None:

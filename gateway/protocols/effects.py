@@ -29,7 +29,7 @@ _DESTROYS = _set(
     "invalidate deactivate deregister unregister deprovision decommission retire shutdown reboot "
     "clear flush discard regenerate rotate unenroll offboard "
     "charge pay capture refund reverse transfer payout withdraw disburse purchase buy "
-    "authorise donate rebuild reimage"
+    "authorise donate rebuild reimage cleanup"
 )
 _CREATES = _set("create add make initiate send submit post")
 _WRITES = _CREATES | _set(
@@ -50,15 +50,17 @@ _ONLY_VERBS = _set(
 # Making or confirming one of these moves money.
 _MONEY = _set(
     "charge payment refund payout transfer reversal withdrawal disbursement topup purchase capture "
-    "debit"
+    "debit donation authorisation"
 )
 _MONEY_COMPOUNDS = (("payment", "intent"), ("top", "up"))
-_SETS_GOING = _CREATES | _set("confirm execute complete approve process")
+_SETS_GOING = _CREATES | _set("confirm execute complete approve process return returns")
+_KINDS_OF_MONEY = (("recurring",), ("scheduled",), ("batch",), ("bulk",))  # `transfer/bulk/create`
 _NOT_A_NAME = re.compile(r"\{[^}]*\}|\([^)]*\)|\.(?:json|xml)$")
 _IRREVERSIBLE = re.compile(
     r"\birreversibl|can(not|.t) be (undone|reversed)|permanently (delet|remov)"
 )
 _PREAMBLE = re.compile(r"^(?:Allows?|Enables?) (?:you|(?:the |a )?(?:user|caller|client)s?) to ")
+_SECOND_VERB = re.compile(r"checks? out\b|\w+ (?:and|or|then) (\w+)", re.I)
 _NAMED_ACTION = re.compile(r"[?#&-](?:Action|Target)=(?:[\w.]*\.)?(\w+)")
 
 
@@ -81,9 +83,11 @@ def http_effect(method: str, path: str, identifier: str, summary: str, descripti
         (said in _DESTROYS and _verb(named) not in _UNDOES)
         or _IRREVERSIBLE.search(description, 0, 600)
         or _verb(named) in _DESTROYS
+        or named[:-1][:1] == ("clean",)  # elsewhere, that word is as often an adjective
         or (is_action and _verb(action) in _DESTROYS and said not in _READS)
     )
-    moves_money = said not in _READS and _moves_money(method, path, action)
+    says_read = said in _READS and (said,) != tuple(map(_stem, action))  # "Return a transfer"
+    moves_money = not says_read and _moves_money(method, path, action)
     return Effect.DESTRUCTIVE if destroys or moves_money else Effect.WRITE
 
 
@@ -91,7 +95,9 @@ def _moves_money(method: str, path: str, action: Words) -> bool:
     """`POST /refunds`, or a step that sets one going: `/payments/{id}/complete`."""
     if len(action) == 1 and action[0] in _SETS_GOING:
         names = (_words(_NOT_A_NAME.sub("", part)) for part in path.rstrip("/").split("/")[:-1])
-        nearest = [words for words in names if words][-2:]
+        nearest = [words for words in names if words and words not in _KINDS_OF_MONEY][-2:]
+        if action == ("execute",) and nearest[-1:] == [("transaction",)]:
+            return True
         is_creation = action[0] in _CREATES
         return any(map(_is_money, nearest[-1:] if is_creation else nearest))
     return method in ("POST", "PUT") and _is_money(action)
@@ -121,7 +127,9 @@ def has_verb(name: str) -> bool:
 
 def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
     """A GET acts if it is named after an action and nothing says that it only reads."""
-    if said in _READS or not _READS.isdisjoint(action):
+    # `deleteList` acts, though it holds a reading word.
+    opens_with_act = bool(action) and action[0] in _ONLY_VERBS
+    if said in _READS or not (opens_with_act or _READS.isdisjoint(action)):
         return Effect.READ
     verb = _verb(action)
     is_called_read = _verb(named) in _READS or named[-1:] == ("inspect",)
@@ -140,7 +148,8 @@ def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
 
 @lru_cache(maxsize=4096)
 def _words(text: str) -> Words:
-    return tuple(filter(None, snake_case(text).split("_")))
+    """Without the version that may end a word, as in `refund2` and `authorise3d`."""
+    return tuple(re.sub(r"(?<=[a-z]{3})\d\w*", "", w) for w in snake_case(text).split("_") if w)
 
 
 def _last_name(path: str) -> Words:
@@ -151,18 +160,22 @@ def _last_name(path: str) -> Words:
 
 
 def _opening_verb(summary: str) -> str:
-    summary = _PREAMBLE.sub("", summary, 1)
+    """Empty where a reading verb cannot vouch for the whole: "Check and cancel an order"."""
+    summary, has_preamble = _PREAMBLE.subn("", summary, 1)
     opening = summary.split(None, 1)[0] if summary.strip() else ""
     if not opening.isalpha():
         opening = clean(summary[:300]).partition(" ")[0]
-    return _stem(opening.lower().strip(".,:"))
+    verb = _stem(opening.lower().strip(".,:"))
+    second = _SECOND_VERB.match(summary)
+    also_acts = second and (second[1] is None or _stem(second[1].lower()) in _DESTROYS)
+    return "" if verb in _READS and (has_preamble or also_acts) else verb
 
 
 def _verb(words: Words) -> str:
     """The first verb, unless the name puts its verb last, as `transfer_update` does."""
     verbs = [word for word in words if word in _VERBS]
     if len(verbs) > 1 and words[-1] in _ONLY_VERBS | {"update", "get", "list"}:
-        return words[-1] if verbs[0] not in _READS else verbs[0]
+        return verbs[0] if verbs[0] in _READS or words[0] in _ONLY_VERBS else words[-1]
     return verbs[0] if verbs else ""
 
 
