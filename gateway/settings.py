@@ -45,7 +45,15 @@ _LIST_KEYS = (
 )
 _FREE_FORM_KEYS = ("headers", "specHeaders", "serverVariables")
 # Given at the top level, these would reach every API, and so the wrong one.
-_OF_ONE_API = ("auth", "headers", "spec_headers", "base_url", "server", "client_cert")
+_OF_ONE_API = (
+    "auth",
+    "headers",
+    "spec_headers",
+    "base_url",
+    "server",
+    "server_variables",
+    "client_cert",
+)
 
 
 class UnsetError(ConfigError):

@@ -358,3 +358,25 @@ async def test_details_lead_to_subtypes_and_other_media_types(connect):
     async with connect(offering(json=obj(a="string"), multipart=obj(f=BINARY))) as session:
         assert "field=TYPE" in (await session.details("probe")).text
         assert "f: file" in (await session.details("probe", "multipart/form-data")).text
+
+
+@pytest.mark.parametrize(
+    ("schema", "given", "sent"),
+    [
+        ({"type": ["integer", "null"]}, None, b"null"),
+        ({"type": "array", "prefixItems": [{"type": "integer"}, {}]}, ["1", "2"], b'[1,"2"]'),
+    ],
+)
+async def test_whole_bodies(connect, api, schema, given, sent):
+    async with connect(posting(schema)) as session:
+        await session.invoke("probe", {"body": given})
+    assert [seen.body for seen in api.seen] == [sent]
+
+
+async def test_swaggers_lists_within_a_list(connect, api):
+    inner = {"type": "array", "items": {"type": "integer"}}
+    grid = {"name": "g", "in": "query", "type": "array", "collectionFormat": "pipes"}
+    paths = {"/x": {"get": op("probe", grid | {"items": inner})}}
+    async with connect({"swagger": "2.0", "paths": paths}) as session:
+        await session.read("probe", {"g": [[1, 2], [3]]})
+    assert api.seen[0].params == {"g": "1,2|3"}

@@ -50,6 +50,13 @@ def test_processes_that_start_at_once_all_work(write, tmp_path):
     assert len(catalogs(tmp_path)) == 1
 
 
+def test_an_old_entry_that_another_source_now_uses_is_not_pruned(write, tmp_path):
+    run_cli("tags", "-s", write(ITEMS))
+    os.utime(*catalogs(tmp_path), (0, 0))
+    assert run_cli("tags", "-s", write(ITEMS)).stderr == ""
+    assert len(catalogs(tmp_path)) == 1
+
+
 def test_superseded_and_unused_entries_are_pruned(write, tmp_path, monkeypatch):
     first_hit(write(ITEMS))
     [unused] = catalogs(tmp_path)

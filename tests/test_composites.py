@@ -148,3 +148,19 @@ async def test_a_failure_ends_a_loop_and_a_missing_part_of_a_text_is_not_left_bl
         assert "Missing required: id" in (await session.invoke("one")).text and not api.seen
         assert (await session.invoke("purge", {"ids": list(range(200))})).is_error
     assert len(api.seen) < 100
+
+
+async def test_a_dry_run_lists_the_steps_that_wait_for_a_write(connect, api):
+    steps = {"made": step("create_item"), "gone": step("delete_item", id="{{ made.id }}")}
+    async with connect(tools={"probe": {"steps": steps}}) as session:
+        reply = await session.invoke("probe", dry_run=True)
+    assert not reply.is_error and not api.seen and "writes not sent: create_item" in reply.status
+    assert list(reply.body.values()) == [{"gone": "delete_item"}]
+
+
+async def test_pages_reach_a_tools_reads(connect, api):
+    api.respond = lambda seen: Answer([seen.params.get("page", 1)], headers={"X-Total-Count": "3"})
+    tools = {"one": step("list_items"), "many": {"steps": {"rows": step("list_items")}}}
+    async with connect(tools=tools) as session:
+        assert (await session.read("many", pages=5, select="length(rows)")).body == 3
+        assert (await session.tool("run_script", code="len(await call('one', pages=5))")).body == 3

@@ -115,6 +115,13 @@ async def test_the_older_sse_transport_keeps_a_clients_limits(team):
         assert "read-only" in (await Session(client).invoke("create_item")).text
 
 
+async def test_a_toolkit_in_the_sse_address_narrows_the_whole_session(team):
+    url = f"{team.url}/sse?toolkit-code=books"
+    async with Client(sse_client(url, headers={"x-client-key": "ann-key"}), mode="legacy") as c:
+        assert not (await Session(c).read("list_items")).is_error
+    assert [seen.path for seen in team.upstream.seen] == ["/books/items"]
+
+
 GUARDED = [
     "/mcp",
     "/mcp/stream",
@@ -408,6 +415,20 @@ async def test_shutdown_lets_a_call_in_flight_finish(write, api, mode):
             assert await asyncio.to_thread(process.wait, 20) == 0
 
 
+async def test_a_write_that_outlasts_the_shutdown_is_said_to_be_in_doubt(api, write):
+    arrived, released = threading.Event(), threading.Event()
+    api.respond = lambda seen: arrived.set() or (released.wait(20) and Answer({"id": 1}))
+    with servers.opdex("-s", write(ITEMS), "--base-url", api.url) as process:
+        async with httpx2.AsyncClient(base_url=process.url, timeout=20) as http:
+            call = asyncio.create_task(http.post("/tools/", json={"tool_name": "create_item"}))
+            assert await asyncio.to_thread(arrived.wait, 20)
+            for number in (signal.SIGTERM, signal.SIGINT):  # a second signal ends the wait
+                process.send_signal(number)
+            reply = await call
+        released.set()
+    assert reply.status_code == 503 and "may have happened" in reply.json()["error"]["message"]
+
+
 def test_settings_come_from_variables_and_an_env_file(write, monkeypatch):
     env_file = write(
         f"\ufeffOPDEX_SPEC='{write(ITEMS)}'\r\nOPDEX_PREFIX=file\r\nOPDEX_READ_ONLY=true\r\n",
@@ -462,6 +483,7 @@ def test_the_standard_methods_work_after_a_lean_start(team):
         return team.http.post("/mcp/stream", json={"jsonrpc": "2.0", **message})
 
     assert post(method="notifications/initialized").status_code == 202
+    assert post(id=0, method="ping").json()["result"] == {}
     assert post(id=1, method="tools/list").json()["result"]["tools"]
     assert not post(id=2, method="tools/call", params={"name": "list_users"}).json()["result"][
         "isError"

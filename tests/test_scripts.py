@@ -20,7 +20,9 @@ def sent(api):
     ("code", "body"),
     [
         ("rows = await call('list_items')\nsum(r['n'] for r in rows)", "9007199254740995"),
-        ("return {1: {'a'}, None: (1.5, b'a')}", '{"1":["a"],"":[1.5,"YQ=="]}'),
+        ("return {1: {'a'}, None: (1.5, b'a')}", '{"1":["a"],"null":[1.5,"YQ=="]}'),
+        ("{1: 'a', '1': 'b'}", '[[1,"a"],["1","b"]]'),
+        ("[next(n for n in [1, 2] if n > 1), next((n for n in []), 0)]", "[2,0]"),
         ("print('only text')", "only text"),
         ("print('a')\n2", '{"printed":"a\\n","value":2}'),
     ],
@@ -41,6 +43,14 @@ async def test_partial_data_is_pointed_out_and_pages_join(connect, api):
         every = await session.tool("run_script", code="await call('list_items', {}, pages=5)")
     assert "list_items gave 1 of 3 items, partial" in some.status
     assert every.body == ["1", "2", "3"] and "partial" not in every.status
+
+
+async def test_a_refused_write_is_told_even_if_the_script_ignores_it(connect, api):
+    code = "try:\n  await call('delete_item', {'id': 1})\nexcept Exception:\n  pass"
+    async with connect() as session:
+        ignored = await session.tool("run_script", code=code)
+        failed = await session.tool("run_script", code="await call('delete_item', {'id': 1})")
+    assert ignored.status.count("Not sent") == failed.status.count("Not sent") == 1
 
 
 async def test_calls_overlap_up_to_a_bound(connect, api):

@@ -74,6 +74,22 @@ def test_install_carries_over_the_shells_settings(write):
     assert "clear-one" not in done.stdout
 
 
+def test_install_writes_only_flags_that_exist(write):
+    shell = {"OPDEX_READ_ONLY": "false", "OPDEX_NO_VALIDATE": "0", "OPDEX_DYNAMIC_DISCOVERY": "no"}
+    done = run_cli("install", "cursor", "--print", "-s", write(ITEMS), env=os.environ | shell)
+    [entry] = json.loads(done.stdout)["mcpServers"].values()
+    assert [word for word in entry["args"] if word.startswith("--no")] == ["--no-dynamic-discovery"]
+
+
+def test_install_asks_only_for_what_an_env_file_lacks(write):
+    env_file = write("OPDEX_AUTH_TOKEN=clear-one\nTEAM=core\n", ".env")
+    flags = ["-s", write(ITEMS), "--env-file", env_file, "-H", "A: $TEAM", "-H", "B: $SITE"]
+    shell = {"OPDEX_AUTH_TOKEN": "clear-one"}
+    done = run_cli("install", "claude-desktop", "--print", *flags, env=os.environ | shell)
+    assert env_file in done.stdout and "--auth-token" not in done.stdout
+    assert done.stderr.startswith("Set SITE under")
+
+
 @pytest.mark.anyio
 async def test_install_keeps_what_is_there_and_its_entry_runs(write, tmp_path):
     write(ITEMS, "shop.json")

@@ -223,3 +223,9 @@ def test_names_are_unique_short_and_stable(write):
     assert [grown.details(name).data["operation"].name for name in after] == after
     with pytest.raises(OpdexError, match="fits several operations"):
         grown.details("p_get_thing")
+
+
+def test_a_misspelt_server_variable_is_refused(write):
+    document = ITEMS | {"servers": [{"url": "https://{region}.example.com"}]}
+    with pytest.raises(OpdexError, match=r"variable regoin\. Did you mean region"):
+        Gateway(Config(spec=write(document), server_variables={"regoin": "us"})).tags()

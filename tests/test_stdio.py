@@ -2,8 +2,12 @@
 
 import json
 import subprocess
+import threading
 
-from tests.support.clients import OPDEX
+import pytest
+
+from tests.support.clients import OPDEX, run_cli
+from tests.support.mock_api import Answer
 from tests.support.specs import ITEMS
 
 HELLO = {
@@ -13,22 +17,39 @@ HELLO = {
 }
 
 
-def test_pipelined_and_malformed_requests_are_all_answered_and_logged(write, api):
-    call = {"method": "tools/call", "params": {"name": "list_items"}}
-    messages = [
-        {"id": 0, "method": "initialize", "params": HELLO},
-        {"method": "notifications/initialized"},
-        {"id": 1, **call},
-        {"id": 2, "method": "tools/call", "params": "not an object"},
-        {"id": 3, **call},
-    ]
-    lines = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+def send(server, **message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+
+@pytest.fixture
+def server(write, api):
     command = [*OPDEX, "--spec", write(ITEMS), "--base-url", api.url, "--no-semantic"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, encoding="utf-8", **pipes) as server:
-        print(*lines[:3], "not JSON", *lines[3:], sep="\n", file=server.stdin, flush=True)
-        replies = [json.loads(server.stdout.readline()) for _ in range(4)]
-        rest, logged = server.communicate(timeout=30)
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+        send(process, id=0, method="initialize", params=HELLO)
+        send(process, method="notifications/initialized")
+        yield process
+
+
+def test_pipelined_and_malformed_requests_are_all_answered_and_logged(server):
+    send(server, id=1, method="tools/call", params={"name": "list_items"})
+    print("not JSON", file=server.stdin)
+    send(server, id=2, method="tools/call", params="not an object")
+    send(server, id=3, method="tools/call", params={"name": "list_items"})
+    replies = [json.loads(server.stdout.readline()) for _ in range(4)]
+    rest, logged = server.communicate(timeout=30)
     assert {r["id"]: "result" in r for r in replies} == {0: True, 1: True, 2: False, 3: True}
     assert (server.returncode, rest) == (0, "")
     assert logged.count("call operation=list_items status=200") == 2
+
+
+def test_termination_during_a_write_leaves_its_audit_line_and_count(server, api):
+    arrived, released = threading.Event(), threading.Event()
+    api.respond = lambda seen: arrived.set() or (released.wait(20) and Answer({}))
+    send(server, id=1, method="tools/call", params={"name": "create_item"})
+    assert arrived.wait(20)
+    server.terminate()
+    assert server.wait(20) == 0
+    released.set()
+    assert "audit operation=create_item status=cancelled" in server.stderr.read()
+    assert "create_item" in run_cli("stats").stdout

@@ -18,7 +18,7 @@ from gateway.model import jsons
 from gateway.model import media as media_types
 from gateway.model.operation import Parameter, Style
 from gateway.model.request import Values
-from gateway.model.schema import respelt
+from gateway.model.schema import lenient, respelt
 from gateway.model.signature import Argument, Signature
 from gateway.model.suggest import some
 
@@ -111,8 +111,7 @@ class _Binding:
             for argument in signature.arguments.values()
             if argument.parameter and (value := self._parameter(argument, checker)) is not None
         ]
-        whole = self._given.pop(signature.whole_body.name, None) if signature.whole_body else None
-        body = self._flat_body(whole) if signature.is_flat else self._whole_body(whole)
+        body = self._body()
         for name, value in self._given.items():
             if self._validate or self._is_reserved(name) or _plain(name) == "dryrun":
                 self._refuse(name)
@@ -170,6 +169,17 @@ class _Binding:
             partial=self._signature.is_merge_patch,
             read_file=self._read_file if media_types.is_form(kind) else None,
         )
+
+    def _body(self) -> Any:
+        signature, argument = self._signature, self._signature.whole_body
+        whole = self._given.pop(argument.name, UNSET) if argument else UNSET
+        # Models also send null for "not given", so it is a body only where one is needed.
+        if whole is None and argument and argument.required:
+            keywords = signature.schemas.merged(argument.schema)
+            if keywords.get("nullable") is True or "null" in lenient(list, keywords.get("type")):
+                return None
+        whole = None if whole is UNSET else whole
+        return self._flat_body(whole) if signature.is_flat else self._whole_body(whole)
 
     def _whole_body(self, value: Any) -> Any:
         signature, argument = self._signature, self._signature.whole_body

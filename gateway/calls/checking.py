@@ -146,7 +146,11 @@ class Checker:
         if not (in_enum or shape.allows(kind) or (kind == "integer" and "number" in shape.types)):
             return UNSET
         if kind == "array":
-            return [self.check(item, shape.items, f"{path}[{at}]") for at, item in enumerate(value)]
+            leading = dict(enumerate(lenient(list, shape.keywords.get("prefixItems"))))
+            return [
+                self.check(item, leading.get(at, shape.items), f"{path}[{at}]")
+                for at, item in enumerate(value)
+            ]
         if kind == "object":
             return self._members(value, shape, path)
         # Specs often quote the numbers of an integer enum, or fail to quote those of a string enum.

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from gateway.config import GRAPHQL_FILES, ApiConfig
 from gateway.errors import ConfigError
 from gateway.model.operation import ApiInfo
+from gateway.model.suggest import did_you_mean
 from gateway.model.urls import is_web, origin, shown
 
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
@@ -13,11 +14,14 @@ _BARE_HOST = re.compile(r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/|$)")
 
 
 class Servers:
-    """Raises ConfigError if `--server` matches none."""
+    """Raises ConfigError if `--server`, or a key of `serverVariables`, matches none."""
 
     def __init__(self, info: ApiInfo, config: ApiConfig) -> None:
         self._info = info
         self._config = config
+        known = _VARIABLE.findall(" ".join((*info.servers, *info.other_servers)))
+        for name in () if config.base_url else sorted(config.server_variables.keys() - known):
+            raise ConfigError(f"No server has the variable {name}.{did_you_mean(name, known)}")
         listed = [self.absolute(server) for server in info.servers or ("/",)]
         if info.protocol != "openapi":  # only an endpoint that described itself says where it is
             is_file = config.spec.partition("?")[0].endswith((*GRAPHQL_FILES, ".proto"))

@@ -19,7 +19,7 @@ from gateway.folders import cache_dir, write_atomically
 from gateway.settings import Source
 from gateway.version import VERSION
 
-FORMAT = 44  # raise it when anything that is compiled or indexed changes
+FORMAT = 46  # raise it when anything that is compiled or indexed changes
 _VERSIONS_KEPT = 2  # of each source; another process may still be opening the previous one
 _DAY = 24 * 3600
 _UNUSED_SECONDS = 30 * _DAY
@@ -75,6 +75,9 @@ def _load(root: Path, files: Files, engine: str, current: Compiled | None) -> Co
     parts = history.parts
     if not is_current and not is_intact(folder):
         folder, parts = _compile(root, files, engine)
+    with suppress(OSError):  # a read-only cache, as in a container image, still serves
+        os.utime(folder)  # before any pruning
+        os.utime(history_file)
     if history.keys[:1] != [folder.name]:
         keys = [folder.name, *(key for key in history.keys if key != folder.name)]
         with suppress(OSError):  # the cache may be read-only, or on Windows the file in use
@@ -83,9 +86,6 @@ def _load(root: Path, files: Files, engine: str, current: Compiled | None) -> Co
         for superseded in keys[_VERSIONS_KEPT:]:
             shutil.rmtree(root / "catalogs" / superseded, ignore_errors=True)
         _prune(root, int(time.time() // 3600))
-    with suppress(OSError):  # a read-only cache, as in a container image, still serves
-        os.utime(folder)
-        os.utime(history_file)
     return current if current and is_current else Compiled(folder)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import threading
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, suppress
@@ -42,6 +43,9 @@ class _Wire:
                         loop.call_soon_threadsafe(lines.put_nowait, line)
                 loop.call_soon_threadsafe(lines.put_nowait, b"")
 
+        # As the end of input does, it then leaves the audit lines and the usage figures.
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(signal.SIGTERM, lines.put_nowait, b"")
         threading.Thread(target=read, daemon=True).start()
         while line := await lines.get():
             yield line.decode(errors="replace")

@@ -26,6 +26,7 @@ class Style(Struct, frozen=True, omit_defaults=True):
     explode: bool = False
     allow_reserved: bool = False
     media_type: str = ""
+    inner: str = ""  # the style of a list within the list, which only Swagger 2.0 defines
 
 
 class Parameter(Struct, frozen=True, omit_defaults=True):

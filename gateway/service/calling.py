@@ -54,9 +54,8 @@ class Calling:
             if plan.tool.steps:
                 selection = parse_select(select)
                 run = Run(catalog, self.invoker, order.caller, order.ask, journal, dry_run=dry_run)
-                return await self._finished(
-                    run, plan.perform(order.arguments, run.data), selection, []
-                )
+                work = plan.perform(order.arguments, run.data, order.pages, dry_run=dry_run)
+                return await self._finished(run, work, selection, [])
             name, arguments = plan.as_one_call(order.arguments)
             api, position = catalog.find(name, order.caller)
             pages = max(order.pages, plan.tool.pages)
@@ -129,6 +128,8 @@ class Calling:
         except OpdexError as error:
             value, failure = None, self._secrets.mask(str(error))
         output = "".join(printed).rstrip()
+        notes = map(self._secrets.mask, run.report())
+        untold = [note for note in notes if note.removesuffix("…") not in failure]
         is_text = value is None and bool(output or failure)
         response = Response(
             status=0,
@@ -136,7 +137,7 @@ class Calling:
             kind="text" if is_text else "json",
             data=output if is_text else value,
             failed=bool(failure),
-            notes=(f"{run.calls} call{'s' * (run.calls != 1)}", *run.report()),
+            notes=(f"{run.calls} call{'s' * (run.calls != 1)}", *untold),
         )
         return result_answer(
             await self._presenter.present(

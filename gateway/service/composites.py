@@ -73,22 +73,25 @@ class Plan:
         }
         return self._name(_ONLY_STEP), passed | self._filled(step.arguments, given)
 
-    async def perform(self, arguments: Any, call: Call) -> Any:
-        """Steps run as soon as those that they need are done. A failure starts no further one."""
+    async def perform(self, arguments: Any, call: Call, pages: int, *, dry_run: bool) -> Any:
+        """Steps run as soon as those that they need are done. A failure starts no further one.
+
+        `pages` is the least for each step that reads.
+        """
         if not self.tool.steps:
             step = self.steps[_ONLY_STEP]
-            return _selected(
-                step.select, await call(*self.as_one_call(arguments), step.pages, lambda: True)
-            )
+            data = await call(*self.as_one_call(arguments), max(step.pages, pages), lambda: True)
+            return _selected(step.select, data)
         known = self._parameters(arguments)
+        blocked = self._after_writes() if dry_run else {}
         failures: dict[str, OpdexError] = {}
         tasks: dict[str, asyncio.Task[None]] = {}
 
         async def run(name: str) -> None:
             await asyncio.gather(*(tasks[needed] for needed in self._needs[name]))
             try:
-                if not failures:
-                    known[name] = await self._step(name, known, call, lambda: not failures)
+                if not failures and name not in blocked:
+                    known[name] = await self._step(name, known, call, pages, lambda: not failures)
             except OpdexError as error:
                 failures[name] = error
 
@@ -103,17 +106,37 @@ class Plan:
             raise StepError(
                 f"{causes}; steps done: {some(done) or 'none'}; not run: {some(unrun) or 'none'}"
             )
+        if blocked:
+            return {"steps that would follow, with the writes' answers": blocked}
         merged = {name: known[name] for name in self.steps}
         return selection(self.tool.result).apply(known) if self.tool.result else merged
 
+    def _after_writes(self) -> dict[str, str]:
+        """The steps that wait for a write, with their operations."""
+        found: dict[str, str] = {}
+        for name in self._order:
+            if any(needed in found or not self._reads(needed) for needed in self._needs[name]):
+                found[name] = self._name(name)
+        return found
+
+    def _reads(self, step: str) -> bool:
+        api, position = self.targets[step]
+        return api.effect(position) is Effect.READ
+
     async def _step(
-        self, name: str, known: dict[str, Any], call: Call, is_wanted: Callable[[], bool]
+        self,
+        name: str,
+        known: dict[str, Any],
+        call: Call,
+        pages: int,
+        is_wanted: Callable[[], bool],
     ) -> Any:
         step = self.steps[name]
+        pages = max(step.pages, pages) if self._reads(name) else step.pages
 
         async def once(values: dict[str, Any]) -> Any:
             data = await call(
-                self._name(name), self._filled(step.arguments, values), step.pages, is_wanted
+                self._name(name), self._filled(step.arguments, values), pages, is_wanted
             )
             return _selected(step.select, data)
 

@@ -114,7 +114,8 @@ class Run:
         api, position = self._catalog.find(name, self.caller)
         if plan := plan_of(api, position):
             self.calls -= 1
-            return Outcome(False, jsons.encode(await plan.perform(arguments, self.data)))
+            value = await plan.perform(arguments, self.data, pages, dry_run=self.dry_run)
+            return Outcome(False, jsons.encode(value))
         ask = self._ask and self._relay
         order = Order(api, position, as_arguments(arguments), self.caller, pages, ask=ask)
         key = msgspec.json.encode(
@@ -221,6 +222,8 @@ class Run:
                 if may_have_happened:
                     self.journal.writes.append(_write(order, "may have happened"))
                 outcome = Outcome(may_have_happened, error=f"{order.name}: {error}")
+                if is_write and not may_have_happened:  # the script may never await this call
+                    self.journal.notes.append(shorten(outcome.error, 200))
         self.journal.outcomes.setdefault(key, []).append(outcome)
         return outcome
 

@@ -16,6 +16,8 @@ from gateway.model.prose import shorten
 
 Call = Callable[[str, Any, int], Awaitable[Outcome]]
 _WORKERS = 8
+# Monty makes a generator a list, which its own `next` refuses.
+_NEXT = "next = (lambda own: lambda items, *default: own(iter(items), *default))(next)"
 
 
 class ScriptError(OpdexError):
@@ -59,6 +61,8 @@ class Sandbox:
         policy: monty.OSPolicy = {"datetime": started, "random_start": {"seed": journal.seed}}
         try:
             async with (await self._started()).checkout(limits=bounds, os_policy=policy) as session:
+                if "next" in code:
+                    await session.feed_run(_NEXT)
                 value = await session.feed_run(
                     code, external_lookup={"call": host_call}, print_callback=collect
                 )
@@ -95,7 +99,9 @@ def _as_json(value: Any) -> Any:
         if (budget := budget - 8 - (len(part) if isinstance(part, str | bytes) else 0)) < 0:
             raise ScriptError("Failed: its value is too large. Return a summary.")
         if isinstance(part, dict):
-            return {jsons.as_text(plain(key)): plain(item) for key, item in part.items()}
+            pairs = [[plain(key), plain(item)] for key, item in part.items()]
+            named = {k if isinstance(k, str) else jsons.dump(k): item for k, item in pairs}
+            return named if len(named) == len(pairs) else pairs  # 1 and "1" are one key in JSON
         if isinstance(part, list | tuple | set | frozenset):
             return [plain(item) for item in part]
         return (

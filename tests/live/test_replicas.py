@@ -35,6 +35,15 @@ def client_of(replica, **options):
     return over_http(f"{replica.url}/mcp", "ann-key", elicitation_callback=Person(True), **options)
 
 
+async def test_lean_and_older_clients_need_no_session(cluster, api):
+    _, first, _ = cluster
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_items"}}
+    for accept in ("application/json", "application/json, text/event-stream"):
+        headers = {"x-client-key": "ann-key", "accept": accept}
+        reply = httpx2.post(f"{first.url}/mcp/stream", json=call, headers=headers)
+        assert not reply.json()["result"]["isError"]
+
+
 async def test_any_replica_answers_and_one_may_be_killed(cluster, api):
     store, first, second = cluster
     api.always({"id": 1, "name": "lamp"})

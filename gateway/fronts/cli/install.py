@@ -15,7 +15,13 @@ import platformdirs
 from gateway import documents, settings
 from gateway.errors import ConfigError
 from gateway.folders import write_atomically
-from gateway.fronts.cli.options import config_from, from_environment, given_flags, shared_options
+from gateway.fronts.cli.options import (
+    config_from,
+    env_file_values,
+    from_environment,
+    given_flags,
+    shared_options,
+)
 from gateway.secrets import is_opaque, secrets_in
 
 _SECRET_FLAGS = ("auth_token", "auth_value", "auth_password", "auth_client_secret")
@@ -49,11 +55,15 @@ def install(
     client: str, name: str | None, target: str | None, only_print: bool, force: bool, **flags: Any
 ) -> None:
     """Add opdex, with the flags given here, to a chat client. No secret is written."""
+    given = given_flags(flags)
+    env_file = given.get("env_file") or os.environ.get("OPDEX_ENV_FILE")
+    supplied = env_file_values(env_file) if env_file else {}
     # The client has not got this shell's OPDEX_* settings, and one of them may deny writes.
-    inherited = from_environment() | {"env_file": os.environ.get("OPDEX_ENV_FILE")}
-    given = {k: v for k, v in inherited.items() if k in flags and v is not None} | given_flags(
-        flags
-    )
+    for flag, value in (from_environment() | {"env_file": env_file}).items():
+        variable = f"OPDEX_{flag}".upper()
+        is_supplied = variable in supplied and supplied[variable] == os.getenv(variable)
+        if flag in flags and value is not None and not is_supplied:
+            given.setdefault(flag, value)
     config = config_from(flags)
     if not (config.spec or config.apis or config.toolkits):
         raise ConfigError("No API is given. Pass --spec URL_OR_FILE, or --config FILE.")
@@ -63,9 +73,7 @@ def install(
     used = " ".join(arguments) + (
         documents.decode(in_file.read_bytes(), str(in_file)) if in_file else ""
     )
-    variables = (
-        [] if "env_file" in given else sorted(set(_VARIABLE.findall(used)) - {"schema", "ref"})
-    )
+    variables = sorted(set(_VARIABLE.findall(used)) - {"schema", "ref", *supplied})
     # Clients do not search the user's PATH.
     program = shutil.which("opdex", path=os.path.dirname(sys.executable))
     command = [os.path.abspath(program)] if program else [sys.executable, "-m", "gateway"]
@@ -103,11 +111,12 @@ def _usual_file(client: str) -> Path:
 
 
 def _arguments(given: dict[str, Any], stem: str) -> list[str]:
+    negatives = {p.name: p.secondary_opts for p in click.get_current_context().command.params}
     arguments = []
     for flag, values in given.items():
         option = "--" + flag.replace("_", "-")
         if isinstance(values, bool):
-            arguments.append(option if values else f"--no-{option[2:]}")
+            arguments += [option] if values else negatives[flag]
         elif flag not in ("license_key", "client_key"):
             for value in values if isinstance(values, tuple) else [values]:
                 arguments += option, _portable(flag, str(value), stem, given)

@@ -122,7 +122,8 @@ def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
     """Also sets up logging."""
     given = given_flags(flags)
     if env_file := given.pop("env_file", None) or os.environ.get("OPDEX_ENV_FILE"):
-        _load_env_file(Path(env_file).expanduser())
+        for name, value in env_file_values(env_file).items():
+            os.environ.setdefault(name, value)
     given = from_environment() | given
     path = given.pop("config", None)
     config = settings.load_config(path, _as_settings(given))
@@ -130,15 +131,16 @@ def config_from(flags: dict[str, Any], *, log_level: str = "info") -> Config:
     return config
 
 
-def _load_env_file(path: Path) -> None:
-    """The real environment wins."""
-    from dotenv import load_dotenv
+def env_file_values(location: str) -> dict[str, str]:
+    from dotenv import dotenv_values
 
+    path = Path(location).expanduser()
     try:
         text = documents.decode(path.read_bytes(), str(path))
     except OSError as error:
         raise ConfigError(f"Cannot read --env-file {path}: {error.strerror}.") from None
-    load_dotenv(stream=io.StringIO(text), interpolate=False)
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def from_environment() -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import quote
 
 from mcp.server.sse import SseServerTransport
 from starlette.applications import Starlette
@@ -11,7 +12,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gateway import limits
 from gateway.errors import OpdexError
@@ -43,8 +44,12 @@ def create_app(front: McpFront) -> ASGIApp:
         """As /mcp, and also the bridge's own methods."""
         message, receive = await peek(scope, receive)
         request = Request(scope)
-        # With no sessions at all, the SDK serves the standard methods itself.
-        is_standard = config.state and "/" in str(message.get("method"))
+        # With no sessions at all, only its Accept header tells a standard client from a lean one.
+        is_standard = (
+            config.state
+            and "text/event-stream" in request.headers.get("accept", "")
+            and "/" in str(message.get("method"))
+        )
         if is_bridge_message(request, message) and not is_standard:
             return await (await bridge.rpc(request, message))(scope, receive, send)
         await sessions(scope, receive, send)
@@ -72,7 +77,7 @@ def create_app(front: McpFront) -> ASGIApp:
         *public,
     ]
     handlers: Any = {
-        OpdexError: lambda _, error: failure(error),
+        OpdexError: _refused,
         HTTPException: _no_route,
         ClientDisconnect: lambda *_: Response(status_code=400),
         500: _unexpected,
@@ -124,13 +129,26 @@ def _sse_routes(front: McpFront) -> list[Route]:
     )
 
     async def connect(scope: Scope, receive: Receive, send: Send) -> None:
-        async with transport.connect_sse(scope, receive, send) as (read, write):
+        code = Request(scope).query_params.get("toolkit-code")
+
+        async def send_narrowed(event: Message) -> None:
+            """The client posts to the address in the first event, which must keep its toolkit."""
+            if code and (body := event.get("body", b"")).startswith(b"event: endpoint"):
+                query = f"?toolkit-code={quote(code)}&".encode()
+                event = {**event, "body": body.replace(b"?", query, 1)}
+            await send(event)
+
+        async with transport.connect_sse(scope, receive, send_narrowed) as (read, write):
             await front.server.run(read, write, front.server.create_initialization_options())
 
     return [
         Route("/sse", _Asgi(connect), methods=["GET"]),
         Route("/messages", _Asgi(transport.handle_post_message), methods=["POST"]),
     ]
+
+
+async def _refused(request: Request, error: OpdexError) -> Response:
+    return failure(error)  # a plain function would get a thread, which a shutdown does not await
 
 
 def _no_route(request: Request, error: HTTPException) -> Response:

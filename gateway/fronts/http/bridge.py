@@ -1,5 +1,6 @@
 """Tools over plain HTTP and plain JSON-RPC, with no MCP session: the routes of ApiBridge."""
 
+import asyncio
 import math
 from collections import defaultdict
 from typing import Annotated, Any, Literal
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.errors import ArgumentError, OpdexError
+from gateway.errors import ArgumentError, OpdexError, StateError
 from gateway.fronts.http.replies import body_of, described, json_reply, object_in
 from gateway.fronts.mcp_server import McpFront, caller_of, mcp_result
 from gateway.model.caller import Answer, Caller
@@ -19,7 +20,7 @@ from gateway.version import VERSION
 
 _TOOLS_A_PAGE = 200
 _RPC_CODES = {400: -32602, 404: -32602}
-_AFTER_LEAN_START = ("notifications/initialized", "tools/list", "tools/call")
+_AFTER_LEAN_START = ("notifications/initialized", "ping", "tools/list", "tools/call")
 _LEAN_PROTOCOL = "2025-03-26"
 
 
@@ -150,6 +151,8 @@ class Bridge:
                 "capabilities": {"tools": {}},
                 "serverInfo": server,
             }
+        if method == "ping":
+            return {}
         if method in ("mcp:call-tool", "tools/call"):
             result = mcp_result(await self._call(params, caller))
             return result.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -174,5 +177,10 @@ class Bridge:
         if not (is_known and isinstance(name, str) and isinstance(arguments, dict)) or given[1:]:
             raise ArgumentError("Send only `tool_name`, and an object as `parameters`.")
         await self._front.runtime.ready()
-        with self._front.calling():
-            return await self._front.toolbox.call(name, arguments, caller, None, Journal())
+        try:
+            with self._front.calling():
+                return await self._front.toolbox.call(name, arguments, caller, None, Journal())
+        except asyncio.CancelledError:
+            if not self._front.is_draining:
+                raise
+            raise StateError("The gateway shut down midway. A write may have happened.") from None

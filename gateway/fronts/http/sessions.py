@@ -45,7 +45,9 @@ class Sessions:
         headers, gateway = MutableHeaders(scope=scope), self._front.gateway
         if is_plain := headers.get(_ID, "").startswith(_PLAIN):
             headers[_ID] = headers[_ID].removeprefix(_PLAIN)
-        elif not (_ID in headers or "mcp-method" in headers or gateway.config.state):
+        elif gateway.config.state:  # with no session, a client of the older era cannot be asked
+            is_plain = self._front.runtime.is_ready and "mcp-method" not in headers
+        elif not (_ID in headers or "mcp-method" in headers):
             await gateway.clients.admit(caller_of(Request(scope)))
             message, receive = await peek(scope, receive)
             is_plain = self._front.runtime.is_ready and _cannot_be_asked(message)

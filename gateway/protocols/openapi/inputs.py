@@ -111,14 +111,17 @@ class Inputs:
         return parameter
 
     def _style(self, node: Node, default: str, media_type: str = "") -> Style:
+        inner = ""
         if self._is_swagger or "collectionFormat" in node:
+            if (items := lenient(dict, node.get("items"))).get("type") == "array":
+                inner = _COLLECTION_FORMATS.get(str(items.get("collectionFormat")), "simple")
             spelt = str(node.get("collectionFormat"))
             name, explode = _COLLECTION_FORMATS.get(spelt, default), spelt == "multi"
         else:
             name = lenient(str, node.get("style")) or default
             explode = is_true(node.get("explode", name in ("form", "cookie")))
         reserved = any(map(is_true, map(node.get, node.keys() & _SLASH_MARKS)))
-        return Style(name, explode, reserved, media_type)
+        return Style(name, explode, reserved, media_type, inner)
 
     def _body(self, operation: Node) -> Body | None:
         if not operation.get("requestBody"):

@@ -23,7 +23,7 @@ def verbatim(text: str) -> str:
 
 def in_path_or_header(name: str, value: Any, style: Style, escape: Escape) -> str:
     """The simple, label and matrix styles of RFC 6570."""
-    value = _by_media_type(value, style)
+    value = _prepared(value, style)
     if isinstance(value, dict) and style.explode:
         parts = [f"{escape(key)}={escape(jsons.as_text(item))}" for key, item in value.items()]
     else:
@@ -40,7 +40,7 @@ def in_path_or_header(name: str, value: Any, style: Style, escape: Escape) -> st
 
 def pairs(name: str, value: Any, style: Style, escape: Escape) -> Iterator[tuple[str, Any]]:
     """For a query, cookie or form: raw names, each with its escaped text or its file."""
-    value = _by_media_type(value, style)
+    value = _prepared(value, style)
     members = value.values() if isinstance(value, dict) else _members(value)
     is_nested = any(isinstance(member, dict | list) for member in members)
     is_unstyled_object = isinstance(value, dict) and not style.name
@@ -78,7 +78,10 @@ def _delimiter(style: Style, escape: Escape) -> str:
     return escape(_DELIMITERS[style.name]) if style.name in _DELIMITERS else ","
 
 
-def _by_media_type(value: Any, style: Style) -> Any:
+def _prepared(value: Any, style: Style) -> Any:
+    """With the parts that have a notation of their own already written."""
+    if style.inner and isinstance(value, list):
+        return [in_path_or_header("", part, Style(style.inner), verbatim) for part in value]
     is_json = bool(style.media_type) and media_types.is_json(style.media_type)
     is_written = isinstance(value, str) and value.lstrip().startswith(("{", "["))
     return (
