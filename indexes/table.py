@@ -41,14 +41,14 @@ class TableBuilder:
         )
         self._terms: dict[str, int] = {"": 0}
         self._words = [""]
-        self._prominent = 1
+        self._prominent, self._in_heading = 1, True
         self._rows: dict[str, list[list[int]]] = {}
         self._row_of: dict[str, list[int]] = {}
 
     def add(self, field: Field, texts: Sequence[str]) -> None:
         """The text of this field in every document."""
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        numbers_in = self._chunks
+        numbers_in, self._in_heading = self._chunks, field.is_heading
         self._row_of[field.name] = [places[text] for text in texts]
         self._rows[field.name] = [
             list(dict.fromkeys(chain.from_iterable(map(numbers_in, text.split()))))[: field.width]
@@ -99,6 +99,9 @@ class TableBuilder:
         number = self._terms.setdefault(stem(word), len(self._terms))
         if number == len(self._words):
             self._words.append(word)
-        elif len(word) < len(self._words[number]):
+        # Prose may be cut in mid-word, so it never respells what a heading has.
+        elif len(word) < len(self._words[number]) and (
+            self._in_heading or number >= self._prominent
+        ):
             self._words[number] = word
         return number

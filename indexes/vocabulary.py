@@ -59,6 +59,14 @@ class Vocabulary(Struct, dict=True):
                 # A slip is rarely in the first letter, and real words often differ only there.
                 if known[0] == word[0] or len(word) > _SHORTEST_SLIP + 1:
                     yield self._guess(slips + (known[0] != word[0]) * 0.7, known)
+            # One spelling of a term is kept, so `recoding` is near `record` only by its stem.
+            if not near and len(root := stem(word)) > _SHORTEST_SLIP and root != word:
+                roots = self.terms[: self.prominent]
+                for known, _, at in process.extract(
+                    root, roots, scorer=OSA.distance, score_cutoff=1
+                ):
+                    if known[0] == root[0]:
+                        yield self._guess(2, self.words[at])
 
     def completions(self, word: str) -> Iterator[Guess]:
         """As a word's start (`config`) or its consonants (`tmpl`)."""

@@ -36,6 +36,8 @@ def test_doctor_gives_the_remedy_for_each_fault(write, monkeypatch):
     assert code == 1
     assert "Set OPDEX_DATA_DIR" in found["data"] and "--base-url" in found["server"]
     assert "Run `opdex login`" in found["credentials"] and "run `opdex index`" in found["model"]
+    monkeypatch.setenv("OPDEX_MODEL_DIR", "nowhere")
+    assert "nowhere has no intact onnx/" in findings("-s", write(ITEMS))[1]["model"]
     assert "is empty" in findings("-s", write(""))[1]["spec"]
     assert "is not set" in findings("-s", write(ITEMS), "--auth-token", "$UNSET")[1]["config"]
 

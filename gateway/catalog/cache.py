@@ -19,7 +19,7 @@ from gateway.folders import cache_dir, write_atomically
 from gateway.settings import Source
 from gateway.version import VERSION
 
-FORMAT = 46  # raise it when anything that is compiled or indexed changes
+FORMAT = 48  # raise it when anything that is compiled or indexed changes
 _VERSIONS_KEPT = 2  # of each source; another process may still be opening the previous one
 _DAY = 24 * 3600
 _UNUSED_SECONDS = 30 * _DAY

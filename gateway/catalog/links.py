@@ -85,6 +85,8 @@ def lookup(api: Api, position: int, need: Need, *, by_name: bool = False) -> int
     lists, searches = (
         by.get(need.noun, []) if need.noun else [] for by in (table.lists, table.searches)
     )
+    if own and _adds_member(api, position, need):  # its own list has those added already
+        own, lists = [], [at for at in lists if at not in own]
     choices = [own, lists + searches]
     if by_name and need.noun and "{}" not in need.collection:
         choices = [searches, own, table.searches.get(_ANYTHING, []), lists]
@@ -92,6 +94,13 @@ def lookup(api: Api, position: int, need: Need, *, by_name: bool = False) -> int
             return named[0] if named[0] != position else None
     nearest = (_nearest(api, position, need, positions) for positions in choices if positions)
     return next((at for at in nearest if at is not None), None)
+
+
+def _adds_member(api: Api, position: int, need: Need) -> bool:
+    """As `PUT /users/{id}/groups/{group_id}` does, which has no body to update anything with."""
+    entry = api.entries[position]
+    is_last = _segments(entry.path)[:-1] == need.collection
+    return entry.method == "PUT" and is_last and api.compiled.operation(position).body is None
 
 
 def lists_of(api: Api, noun: str) -> list[int]:
@@ -220,7 +229,10 @@ def _nearest(api: Api, position: int, need: Need, positions: list[int]) -> int |
         shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         stray = _OWNER.sub("", "/".join(other[shared:-1]))
         is_only_list = len(positions) == 1 and other[-1].endswith("s")
-        if not stray or (is_only_list and (need.collection or "{}" not in stray)):
+        # Things of one name under two different parents are seldom the same things.
+        has_own_parent = _OWNER.sub("", "/".join(own[shared:-1]))
+        may_stray = not has_own_parent if need.collection else "{}" not in stray
+        if not stray or (is_only_list and may_stray):
             ranked.append((-shared, len(other), len(ranked), at))
     return min(ranked)[-1] if ranked else None
 

@@ -43,6 +43,21 @@ def test_no_link_is_given_between_equally_unlikely_lists(load):
     assert links(api, "freeze") == {"card_id": "list_bank_cards"}
 
 
+def test_no_link_is_given_to_namesakes_or_to_what_is_added_already(load):
+    lines = """
+        GET /balancers/{balancer_id}/nodes listNodes List nodes
+        DELETE /clusters/{cluster_id}/nodes/{node_id} dropNode Delete a node
+        GET /groups listGroups List groups
+        GET /users/{name}/groups listJoined List a user's groups
+        PUT /users/{name}/groups/{group_id} join Add to a group
+        DELETE /users/{name}/groups/{group_id} leave Remove from a group
+    """
+    api = load(spec(lines))
+    assert links(api, "drop_node") == {}
+    assert links(api, "join") == {"group_id": "list_groups"}
+    assert links(api, "leave") == {"group_id": "list_joined"}
+
+
 def test_without_a_list_of_users_the_callers_own_id_is_offered(load):
     api = load(spec("GET /me whoami Get my profile\nPOST /users/{user_id}/notes note Add a note"))
     assert links(api, "note") == {"user_id": "whoami"}

@@ -62,6 +62,9 @@ def test_ids_paths_and_urls_come_first(load, either_way):
         "https://host.example/repos/a/b/contents/docs/issues/a.md": "get_contents",
         "POST /teams/archive": "archive_team",
         "/issues": "list_my_issues",
+        "curl -sX PATCH -H 'A: b' 'https://host.example/repos/a/b'": "edit_repo",
+        "curl https://host.example/repos/a/b/issues -d '{}'": "create_issue",
+        "what does GET /repos/a/b/issues/7 return?": "get_issue",
     }
     assert {query: search.names(query)[0].removeprefix("hub_") for query in expected} == expected
 
@@ -127,6 +130,33 @@ def test_a_query_that_matches_nothing_says_so(load, either_way):
     found = search.found("why do penguins waddle")
     assert (found.weak, found.hits) == (True, [])
     assert not search.found("list invoices").weak
+
+
+@pytest.mark.parametrize("query", ["delete pizza", "list giraffes", "create a horoscope"])
+def test_a_known_verb_alone_is_no_match(load, either_way, query):
+    assert either_way(load(document())).found(query).weak
+
+
+@pytest.mark.parametrize(("query", "first"), [("get invocie", "a"), ("get recoding", "b")])
+def test_a_typo_is_mended_whichever_form_of_the_word_is_kept(load, searcher, query, first):
+    lines = "GET /a a Get an invoice\nGET /b b Get a record or recording\nGET /c c Get others"
+    found = searcher(load(spec(lines, c={"description": "Cut short: invoic"}))).found(query)
+    assert (found.hits[0].name, found.weak) == (first, False)
+
+
+def test_a_request_to_list_prefers_a_read(load, either_way):
+    lines = """
+        GET /videos/{id}/tags a Get all the keywords of a video
+        PUT /tags b Add a list of tags
+    """
+    assert either_way(load(spec(lines))).names("list tags")[0] == "a"
+
+
+def test_a_servers_own_path_fills_no_placeholder(load, searcher):
+    lines = "GET /{account}/sites theirs List an account's\nGET /sites all List sites"
+    search = searcher(load(spec(lines) | {"servers": [{"url": "https://host.example/api/v1"}]}))
+    assert search.names("https://host.example/api/v1/sites")[0] == "all"
+    assert search.names("https://host.example/api/v1/acme/sites")[0] == "theirs"
 
 
 def test_a_weak_match_offers_the_nearest_tags(load, either_way):

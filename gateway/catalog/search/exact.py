@@ -20,6 +20,10 @@ _ADDRESS = re.compile(
     r"(?:\w+://[^/\s]*)?(?=[^\s?#]*/)(([^\s?#]+)\S*)(?:\s+HTTP/[\d.]+)?",
     re.I,
 )
+_URL = re.compile(r"https?://[^\s'\"`]+")
+_REQUEST_LINE = re.compile(r"\b(?:GET|PUT|POST|PATCH|DELETE|HEAD) (?:https?:/)?/[^\s'\"`]+")
+_CURL_METHOD = re.compile(r" (?:-[a-zA-Z]*X|--request)[ =]*['\"]?(\w+)")
+_CURL_BODY = re.compile(r" (?:-[dF]|--(?:data|form|json))")
 _HASHED_NAME = re.compile(r".*_[0-9a-f]{6}")
 _NOT_LETTER = re.compile(r"[\W_]+")
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|^:\w+$|^<.*>$")
@@ -35,6 +39,8 @@ class Address(NamedTuple):
     method: str
     target: str  # with any query and fragment, which some specs count as part of a path
     segments: list[str]
+    has_host: bool
+    is_among_words: bool  # it may then be only a value in the query
 
 
 def keys(entries: Sequence[Entry]) -> dict[str, Array]:
@@ -78,11 +84,16 @@ def likeness(text: str, entry: Entry) -> float:
 
 
 def address(query: str) -> Address | None:
-    if not (found := _ADDRESS.fullmatch(query.strip("`'\" "))):
+    text = query.strip("`'\" ")
+    if text.startswith("curl ") and (url := _URL.search(text)):
+        method = _CURL_METHOD.search(text)
+        text = f"{method[1] if method else 'POST' if _CURL_BODY.search(text) else 'GET'} {url[0]}"
+    found = _ADDRESS.fullmatch(text)
+    within = None if found else _REQUEST_LINE.search(text)
+    if not (found := found or (within and _ADDRESS.fullmatch(within[0].rstrip(".,?!)")))):
         return None
-    return Address(
-        (found[1] or "").upper(), found[2], [unquote(s) for s in _split(found[3])][:_LONGEST_PATH]
-    )
+    segments = [unquote(part) for part in _split(found[3])][:_LONGEST_PATH]
+    return Address((found[1] or "").upper(), found[2], segments, "://" in found[0], bool(within))
 
 
 def by_address(
@@ -96,12 +107,17 @@ def by_address(
     overlap[facts["paths"] == _hash(asked.target)] = 3 * _SEGMENTS_KEPT
     if allowed is not None:
         overlap[~allowed] = -2 * _SEGMENTS_KEPT
-    base = {part for url in (*api.info.servers, api.config.base_url) for part in _split(url)}
+    servers = (*api.info.servers, api.config.base_url)
+    base = {part for url in servers for part in _split(url)}
+    # In a whole URL, the server's own path fills none of an operation's placeholders.
+    roots = (_split(re.sub(r"^\w*:?//[^/]*", "", url)) for url in servers if asked.has_host)
+    start = max((len(root) for root in roots if asked.segments[: len(root)] == root), default=0)
+    segments, least = asked.segments[start:], _WHOLE * asked.is_among_words
     fits = {}
     for at in highest(overlap, _PATHS_COMPARED).tolist():
         entry = api.entries[at]
         template = _split(re.split("[?#]", entry.path)[0])[-_LONGEST_PATH:]
-        if overlap[at] >= 0 and (fit := _fit(asked.segments, template, base)) > 0:
+        if overlap[at] >= 0 and (fit := _fit(segments, template, base)) > least:
             is_meant = entry.method == (asked.method or "GET")
             fit += entry.path == asked.target
             fits[at] = fit + is_meant * (0.3 if asked.method else 0.1)

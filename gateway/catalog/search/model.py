@@ -79,8 +79,9 @@ def download() -> None:
                 except OSError as error:
                     raise ConfigError(
                         f"The search model {_REPOSITORY} cannot be fetched ({error}). Put its "
-                        f"{_TOKENIZER.path} and {_NETWORK.path} in a folder and set "
-                        "OPDEX_MODEL_DIR, or pass --no-semantic."
+                        f"{_TOKENIZER.path} and {_NETWORK.path} in {folder()}, which lacks an "
+                        f"intact {file.path}, or in a folder that you name in OPDEX_MODEL_DIR; "
+                        "or pass --no-semantic."
                     ) from None
 
 

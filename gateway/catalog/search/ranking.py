@@ -27,10 +27,12 @@ _SHORT_QUERY = 7  # terms
 _SETTLED_CHANCE, _SETTLED_WORDING = 0.4, 0.62
 _EXACT, _NEARLY_EXACT, _ALIAS = 10.0, 2.0, 3.0
 _STEP, _REMAINDER = 0.7, 0.2
+_NOT_A_LIST = 5.0  # logits
 _CROWD = 6  # a family of this many is collapsed
 _WEAK_HITS, _WEAK_HITS_BY_NAME, _NEAREST_TAGS = 3, 5, 4
 # About one answerable query in a hundred falls below these.
 _LEAST_WORDING, _LEAST_LIKENESS = 0.14, 0.235
+_FEW_WORDS, _NEAR_IN_MEANING = 4, 0.38
 
 
 class Weights(NamedTuple):
@@ -111,6 +113,10 @@ class Ranking:
         scores = self._fusion.scores(self._values)
         if candidates.favour:
             scores += [candidates.favour.get(place.view, 0) for place in candidates.places]
+        if candidates.query.sentence.startswith("list ") and not candidates.query.later_intents:
+            # "Add a list of tags" has every word of "list tags".
+            is_write = candidates.signals["intent: read or write"] < 0
+            scores -= _NOT_A_LIST * is_write * is_write[scores.argmax()]
         chances = probabilities(scores)
         self._rows = {
             candidates.places[row]: row for row in highest(chances, len(chances)).tolist()
@@ -231,12 +237,26 @@ class Ranking:
 
 def _is_weak(candidates: Candidates) -> bool:
     """Whether even the best candidates match poorly. Their scores only give an order."""
-    if not candidates.places:
+    if not candidates.places or _asks_for_unknown_thing(candidates):
         return True
     wording = candidates.signals["words: by prominence"]
     if (cosines := candidates.signals.get("meaning: cosine")) is None:
         return bool(wording.max() < _LEAST_WORDING)
     return bool((cosines + 0.3 * wording).max() < _LEAST_LIKENESS)
+
+
+def _asks_for_unknown_thing(candidates: Candidates) -> bool:
+    """In "delete pizza", the verb alone would pass for a fair match."""
+    query = candidates.query
+    nouns = [term for term in query.terms if not (term.is_verb or term.is_minor)]
+    if not nouns or query.names_something or len(words(candidates.text)) > _FEW_WORDS:
+        return False
+    vocabularies = [view.index.vocabulary for view in candidates.views]
+    pairs = [(v, match) for v in vocabularies for term in nouns for match in term.matches]
+    cosines = candidates.signals.get("meaning: cosine")
+    if cosines is not None and cosines.max() < _NEAR_IN_MEANING:  # a mention in prose will not do
+        return not any(vocabulary.is_prominent(match) for vocabulary, match in pairs)
+    return not any(match in vocabulary.numbers for vocabulary, match in pairs)
 
 
 def _content_terms(text: str) -> tuple[str, ...]:

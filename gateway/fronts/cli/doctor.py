@@ -10,6 +10,7 @@ import click
 
 from gateway import log
 from gateway.catalog.api import Api
+from gateway.catalog.search import model
 from gateway.core import Gateway
 from gateway.errors import OpdexError
 from gateway.folders import cache_dir, data_dir
@@ -58,16 +59,22 @@ def _findings(flags: dict[str, Any]) -> Iterator[Finding]:
             continue
         yield _tried(f"server {api.name}", _server, gateway, api)
         yield _tried(f"credentials {api.name}", _credentials, gateway, api)
+    yield _model(gateway)
+
+
+def _model(gateway: Gateway) -> Finding:
+    if gateway.config.no_semantic:
+        return "ok", "model", "not used (--no-semantic)"
+    try:
+        if model.is_supplied():
+            model.load()
+    except OpdexError as error:
+        return "FAIL", "model", str(error)
     found = gateway.search("list").data
-    if gateway.config.no_semantic or not found.text_only:
-        yield (
-            "ok",
-            "model",
-            "not used (--no-semantic)" if gateway.config.no_semantic else "vectors are ready",
-        )
-    else:
-        remedy = "Offline, set OPDEX_MODEL_DIR or pass --no-semantic."
-        yield "note", "model", f"search is by full text alone ({found.text_only}). {remedy}"
+    if not found.text_only:
+        return "ok", "model", "vectors are ready"
+    remedy = " Offline, set OPDEX_MODEL_DIR or pass --no-semantic." * (not model.is_supplied())
+    return "note", "model", f"search is by full text alone ({found.text_only}).{remedy}"
 
 
 def _tried(
