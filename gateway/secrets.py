@@ -12,7 +12,7 @@ MASK = "***"
 _DISTINCTIVE = 8
 _SECRET_NAME = re.compile(r"auth|key|token|secret|passw|cookie|session|signature|^sig$|cred", re.I)
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+=.~:-]{16,}")
-_LINE_BREAK = re.compile(r"\r|\n|\\r|\\n")  # also as JSON spells it
+_LINE_BREAKS = ("\r", "\n", "\\r", "\\n")  # also as JSON spells it
 _SCHEME = re.compile(r"^[A-Za-z][\w-]* +")
 
 
@@ -56,9 +56,10 @@ class Secrets:
     def occur_in(self, text: str) -> bool:
         if any(spelling in text for spelling in self._spellings):
             return True
-        is_wrapped = self._encoded and ("\n" in text or "\\n" in text)
-        unwrapped = _LINE_BREAK.sub("", text) if is_wrapped else ""
-        return bool(unwrapped) and any(spelling in unwrapped for spelling in self._encoded)
+        unwrapped = text
+        for line_break in _LINE_BREAKS if self._encoded else ():
+            unwrapped = unwrapped.replace(line_break, "")
+        return len(unwrapped) < len(text) and any(s in unwrapped for s in self._encoded)
 
     def mask(self, text: str) -> str:
         if not self.occur_in(text):
@@ -90,7 +91,7 @@ class Secrets:
 
     def _expression(self, spelling: str) -> str:
         if spelling in self._encoded:
-            return f"(?:{_LINE_BREAK.pattern})*".join(map(re.escape, spelling))
+            return f"(?:{'|'.join(map(re.escape, _LINE_BREAKS))})*".join(map(re.escape, spelling))
         escaped = re.escape(spelling)
         return escaped if len(spelling) >= _DISTINCTIVE else rf"(?<!\w){escaped}(?!\w)"
 

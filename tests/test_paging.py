@@ -400,3 +400,37 @@ async def test_a_partial_list_inside_a_record_is_named(connect, api, fields, nam
     async with connect(listing()) as session:
         status = (await session.read("rows", select="length(@)")).status
     assert status.endswith(f"inner lists are partial: {named}") if named else "inner" not in status
+
+
+ALIKE = [{"v": 1}, {"v": 1}]
+NEXT_LINK = [{"rel": "next", "href": "/rows?pageToken=t"}]
+
+
+@pytest.mark.parametrize(
+    ("pages", "select", "count", "word"),
+    [
+        ([{"items": {}}, {"items": ROWS}], "items", 12, "12 items, complete"),
+        ([{"data": ALIKE}, {"data": ALIKE[:1]}, {"data": {}}], "data", 3, "3 items, complete"),
+        ([{"data": ROWS}, {"data": {"2": {"v": 1}}}], "data", 12, "partial"),
+        ([{"items": {"z": {"a": ALIKE}}}] * 2, "items.z.a", 4, "4 items, complete"),
+        ([{"items": {"z": {"a": ALIKE}}}, {"items": ROWS}], "items.z.a", 2, "another shape"),
+        ([{"links": ROWS[:5]}, {"links": ROWS[5:]}], "links", 12, "12 items, complete"),
+        ([{"nodes": ALIKE, "edges": ALIKE}] * 2, "edges", 4, "4 items, complete"),
+        ([{"data": [{"v": 1}, {"v": 2}]}] * 2, "data", 2, "repeated a page"),
+        ([{"items": {"k": {"tags": ["a", "b"]}}}], "items", 1, "200 OK"),
+        ([{"id": 1, "authors": ALIKE, "links": NEXT_LINK}], "authors", 2, "no list"),
+    ],
+)
+async def test_odd_pages_lose_and_invent_no_row(connect, api, pages, select, count, word):
+    tokens = [{"nextPageToken": f"t{n}"} for n in range(len(pages) - 1)] + [{}]
+    api.in_turn(*(Answer(page | token) for page, token in zip(pages, tokens, strict=True)))
+    async with connect(listing("pageToken")) as session:
+        reply = await session.read("rows", pages=9, select=f"length({select})")
+    assert reply.body == count and word in reply.status
+
+
+async def test_other_listed_links_do_not_end_a_list(connect, api):
+    links = [{"rel": name, "href": "/rows"} for name in ("self", "first", "preview")]
+    api.respond = by_page(lambda rows: Answer({"data": rows, "links": links}))
+    async with connect(listing(PAGE)) as session:
+        assert (await session.read("rows", pages=9, select="length(data)")).body == 12

@@ -21,6 +21,7 @@ def sent(api):
     [
         ("rows = await call('list_items')\nsum(r['n'] for r in rows)", "9007199254740995"),
         ("return {1: {'a'}, None: (1.5, b'a')}", '{"1":["a"],"null":[1.5,"YQ=="]}'),
+        ("g = (n for n in [1, 2, 3])\n[next(g), next(g), list(g)]", "[1,2,[3]]"),
         ("{1: 'a', '1': 'b'}", '[[1,"a"],["1","b"]]'),
         ("[next(n for n in [1, 2] if n > 1), next((n for n in []), 0)]", "[2,0]"),
         ("print('only text')", "only text"),

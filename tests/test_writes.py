@@ -79,6 +79,8 @@ EFFECTS = {
         ("GET /conversations.history", "conversations_history", "Fetches a conversation"),
         ("GET /pods/{name}/log", "readCoreV1NamespacedPodLog", "read log"),
         ("GET /transfer", "", ""),
+        ("GET /cancel-reasons", "cancelReasons", "Allows you to list the cancel reasons"),
+        ("GET /add-on-list", "", ""),
         ("GET /transfer/list", "transferList", ""),
         ("GET /air/metadata", "", "Clean air metadata"),
     ],

@@ -73,7 +73,7 @@ def http_effect(method: str, path: str, identifier: str, summary: str, descripti
     action = _last_name(path)
     # `repos/delete-file` and `users.drive.wipe` name their action last.
     named = _words(re.split(r"[./:]", identifier)[-1])
-    said = _opening_verb(summary or description)
+    said = _opening_verb(summary or description, is_safe=method in _SAFE_METHODS)
     if named[:1] == ("connect",) and said == "connect" and method.lower() in named:
         return Effect.DESTRUCTIVE  # a tunnel for that method, which can carry anything
     if method in _SAFE_METHODS:
@@ -128,7 +128,7 @@ def has_verb(name: str) -> bool:
 def _effect_of_get(action: Words, named: Words, said: str) -> Effect:
     """A GET acts if it is named after an action and nothing says that it only reads."""
     # `deleteList` acts, though it holds a reading word.
-    opens_with_act = bool(action) and action[0] in _ONLY_VERBS
+    opens_with_act = bool(action) and action[0] in _ONLY_VERBS & (_DESTROYS | {said})
     if said in _READS or not (opens_with_act or _READS.isdisjoint(action)):
         return Effect.READ
     verb = _verb(action)
@@ -159,7 +159,7 @@ def _last_name(path: str) -> Words:
     return _words(name.rpartition(".")[2])
 
 
-def _opening_verb(summary: str) -> str:
+def _opening_verb(summary: str, *, is_safe: bool) -> str:
     """Empty where a reading verb cannot vouch for the whole: "Check and cancel an order"."""
     summary, has_preamble = _PREAMBLE.subn("", summary, 1)
     opening = summary.split(None, 1)[0] if summary.strip() else ""
@@ -168,7 +168,7 @@ def _opening_verb(summary: str) -> str:
     verb = _stem(opening.lower().strip(".,:"))
     second = _SECOND_VERB.match(summary)
     also_acts = second and (second[1] is None or _stem(second[1].lower()) in _DESTROYS)
-    return "" if verb in _READS and (has_preamble or also_acts) else verb
+    return "" if verb in _READS and (also_acts or (has_preamble and not is_safe)) else verb
 
 
 def _verb(words: Words) -> str:

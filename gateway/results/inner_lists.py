@@ -38,7 +38,7 @@ def _partial(records: Any) -> Iterator[Path]:
         if isinstance(value, list):
             pending += ((at, item) for item in value if isinstance(item, dict))
         elif isinstance(value, dict):
-            lists = {key: len(part) for key, part in value.items() if isinstance(part, list)}
+            lists = {k: len(part) for k, part in value.items() if _holds_records(part)}
             if lists and _is_partial(value, max(lists.values())):
                 yield at or (max(lists, key=lists.__getitem__),)
             for key, part in value.items():
@@ -46,6 +46,10 @@ def _partial(records: Any) -> Iterator[Path]:
                     pending.append(((*at, key), part))
                 elif part and key.endswith(_NEXT_LINK) and key != _NEXT_LINK:
                     yield *at, key.removesuffix(_NEXT_LINK)
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value[:1])
 
 
 def _is_partial(page: dict[str, Any], length: int) -> bool:

@@ -14,6 +14,7 @@ from gateway.model.prose import shorten, visible
 from gateway.model.request import Response
 from gateway.model.result import Extent, Result
 from gateway.model.signature import Signature
+from gateway.results.joining import joined_envelope, joined_groups
 from gateway.results.rows import Path, replaced, value_at
 from gateway.results.schemes import Page, next_link, read_page
 
@@ -118,10 +119,11 @@ class _Walk:
     def _is_repeated(self, page: Page) -> bool:
         if not page.rows or page.rows not in (self._last.rows, self._opening.rows):
             return False
-        # Rows without ids may well be alike, if the API itself moved on.
+        # Rows that nothing tells apart may well come again, if the API itself moved on.
         has_moved = self._last.is_led and _step(page) != _step(self._last)
         has_ids = isinstance(page.rows[0], dict) and fields.identifying(page.rows[0])
-        return bool(has_ids) or not has_moved
+        are_distinct = 1 < len(set(map(jsons.encode, page.rows))) == len(page.rows)
+        return bool(has_ids) or are_distinct or not has_moved
 
     @property
     def _path(self) -> Path | None:
@@ -144,6 +146,9 @@ class _Walk:
         if response.failed or page is None:
             said = jsons.as_text(response.data) if response.kind in ("json", "text") else ""
             raise _StopError(f"{failed}: {response.status} {shorten(visible(said), 150)}")
+        shapes = {type(value_at(r.data, page.path)) for r, p in self._pages if p.rows}
+        if page.rows and shapes - {type(value_at(response.data, page.path))}:
+            raise _StopError(f"{failed}: its rows have another shape")
         return response, page
 
     def _count(self) -> int:
@@ -169,37 +174,17 @@ class _Walk:
     def _joined(self, rows: list[Any]) -> Any:
         """In the first page's envelope."""
         path = self._opening.path if self._path is None else self._path
-        is_grouped = any(isinstance(value_at(r.data, path), dict) for r, _ in self._pages)
         bodies = [response.data for response, _ in self._pages]
-        data = _merged([b if is_grouped else replaced(b, path, []) for b in bodies])
+        counts = [len(page.rows) for _, page in self._pages]
+        data = joined_envelope([replaced(body, path, []) for body in bodies], counts)
         for at in self._opening.counters:
             if all(at in page.counters for _, page in self._pages):
                 data = replaced(data, at, len(rows))
         for at in self._opening.about_next:  # what it says of the next page must be true now
             ended = False if value_at(data, at) is True else None
             data = replaced(data, at, self._last.about_next.get(at, ended))
-        return data if is_grouped else replaced(data, path, rows)
-
-
-def _merged(parts: list[Any], name: str = "") -> Any:
-    """One envelope of several. Lists beside the rows, such as `included`, belong with them."""
-    first = next((part for part in parts if isinstance(part, dict | list)), parts[0])
-    alike: list[Any] = [part for part in parts if type(part) is type(first)]
-    if isinstance(first, dict):
-        by_key: dict[str, list[Any]] = {}
-        for part in alike:
-            for key, value in part.items():
-                # A later page's own scalars, such as its link back, are not true of the whole.
-                if part is first or key in by_key or isinstance(value, dict | list):
-                    by_key.setdefault(key, []).append(value)
-        return {key: _merged(values, key) for key, values in by_key.items()}
-    if not isinstance(first, list):
-        return first
-    if name in ("link", "links"):
-        return alike[-1]
-    known = set(map(jsons.encode, first))
-    later = {jsons.encode(item): item for part in alike[1:] for item in part}
-    return first + [item for spelt, item in later.items() if spelt not in known]
+        groups = [part for body in bodies if isinstance(part := value_at(body, path), dict)]
+        return replaced(data, path, joined_groups(groups) if any(groups) else rows)
 
 
 def _step(page: Page) -> str:

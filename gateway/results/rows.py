@@ -8,7 +8,7 @@ from typing import Any
 Path = tuple[str, ...]
 
 _ROW_NAMES = ("data", "items", "value", "results", "records", "nodes", "edges", "entries", "values")
-_NEVER_ROWS = ("errors", "warnings", "link", "links", "included", "schemas")
+_NEVER_ROWS = ("errors", "warnings", "included", "schemas")
 _OWN_IDS = ("id", "sid", "uuid", "gid")
 NEXT = re.compile(r"next_?(page|link|cursor|token)", re.I)
 _DEEPEST = 4
@@ -23,23 +23,29 @@ def main_list(value: Any) -> Path | None:
     return min(found, key=lambda candidate: candidate[0])[1] if found else None
 
 
-def listed_links(value: Any) -> dict[str, str]:
-    """By relation, the links that are written as a list: `[{"rel": "next", "href": …}]`."""
-    listed = value.get("links", value.get("link")) if isinstance(value, dict) else None
+def by_relation(links: Any) -> dict[str, str]:
+    """Links that are written as a list: `[{"rel": "next", "href": …}]`."""
     return {
-        str(link.get("rel") or link.get("relation")).lower(): url
-        for link in (listed[:_WIDEST_ENVELOPE] if isinstance(listed, list) else ())
+        relation.lower(): url
+        for link in (links[:_WIDEST_ENVELOPE] if isinstance(links, list) else ())
         if isinstance(link, dict)
+        and isinstance(relation := link.get("rel") or link.get("relation"), str)
         and isinstance(url := link.get("href") or link.get("url") or link.get("uri"), str)
     }
 
 
+def listed_links(value: Any) -> dict[str, str]:
+    return by_relation(value.get("links", value.get("link"))) if isinstance(value, dict) else {}
+
+
 def grouped_rows(value: Any) -> list[Any] | None:
     """The rows of a map of groups, such as `{"zones/a": {"instances": […]}}`; else None."""
-    if not (isinstance(value, dict) and all(isinstance(g, dict) for g in value.values())):
+    if not (value and isinstance(value, dict) and all(isinstance(g, dict) for g in value.values())):
         return None
-    parts = (part for group in value.values() for part in group.values())
-    return [row for part in parts if isinstance(part, list) for row in part]
+    parts = [part for group in value.values() for part in group.values()]
+    rows = [row for part in parts if isinstance(part, list) for row in part]
+    is_records = any(not isinstance(part, dict | list) for part in parts)
+    return None if is_records or not all(isinstance(row, dict) for row in rows) else rows
 
 
 def value_at(value: Any, path: Path) -> Any:
@@ -64,11 +70,14 @@ def _lists(value: Any, path: Path) -> Iterator[tuple[tuple[bool, int, int], Path
         isinstance(metadata, dict) and "name" in metadata
     )
     is_page = str(value.get("kind")).endswith("List") or any(NEXT.match(key) for key in value)
-    if has_id and not is_page and "next" not in listed_links(value):
+    is_feed = "entry" in value and "next" in listed_links(value)  # as in Atom and FHIR
+    if has_id and not (is_page or is_feed):
         return
     parts = [key for key, part in value.items() if isinstance(part, dict | list) and part]
     for key, part in value.items():
         if isinstance(part, list) and key not in _NEVER_ROWS:
+            if key in ("link", "links") and (by_relation(part) or len(parts) > 1):
+                continue
             has_records = any(isinstance(row, dict) for row in islice(part, 1))
             is_named_record = "name" in value or "title" in value
             if key in _ROW_NAMES or (not is_named_record and (has_records or len(parts) <= 2)):

@@ -46,7 +46,8 @@ class Page(Struct, frozen=True):
 def next_link(response: Response) -> str:
     in_header = _LINK.findall(response.headers.get("link", ""))
     urls = (str(url) for url, attributes in in_header if _REL_NEXT.search(attributes))
-    return next(urls, "") or listed_links(response.data).get("next", "")
+    listed = listed_links(response.data)
+    return next(urls, "") or listed.get("next") or listed.get("nextpage", "")
 
 
 def read_page(
@@ -67,22 +68,29 @@ def read_page(
     if path is None:
         return None
     rows = value_at(response.data, path)
-    if not isinstance(rows, list | None) and (rows := grouped_rows(rows)) is None:
+    if rows == {}:  # how some languages write an empty list
+        rows = []
+    if not isinstance(rows, list | None) and (rows := _groups(rows, signature)) is None:
         return None
     signals = Signals(response, signature, arguments, path)
     return _Reading(response, signals, rows or [], fetched).page(path, custom)
 
 
+def _groups(value: Any, signature: Signature) -> list[Any] | None:
+    """Only where a token pages them: an offset would count the groups, and not their rows."""
+    return grouped_rows(value) if "pagetoken" in map(plain, signature.arguments) else None
+
+
 def _rows_path(data: Any, signature: Signature) -> Path | None:
     if not isinstance(data, dict):
         return main_list(data)
-    # A page may be empty, and so lack its list, and still have a next one.
-    has_next = any(v and isinstance(v, str) and NEXT.match(key) for key, v in data.items())
-    if (groups := grouped_rows(data.get("items"))) or (groups is not None and has_next):
+    if _groups(data.get("items"), signature) is not None:
         return ("items",)
     if (path := main_list(data)) is not None:
         return path
-    if has_next:
+    # A page may be empty, and so lack its list, and still have a next one.
+    has_next = any(v and isinstance(v, str) and NEXT.match(key) for key, v in data.items())
+    if has_next and not any(part and isinstance(part, dict | list) for part in data.values()):
         schemas = signature.schemas
         declared = schemas.properties(signature.operation.response).items()
         lists: dict[str, Any] = {
@@ -182,8 +190,8 @@ class _Reading:
             self._from_start and len(self._rows) < (self._total or 0)
         ):
             return False
-        links = [self._response.headers.get("link", ""), *listed_links(self._response.data)]
-        has_links = re.search(r"prev|first|last|next", " ".join(links))
+        in_header = re.search(r"prev|first|last|next", self._response.headers.get("link", ""))
+        has_links = in_header or listed_links(self._response.data).keys() & {"prev", "previous"}
         had_token = any(
             (argument := signals.argument(kind)) and integer(signals.value(argument) or 0) is None
             for kind in (names.PAGE, names.OFFSET)

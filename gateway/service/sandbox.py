@@ -17,7 +17,13 @@ from gateway.model.prose import shorten
 Call = Callable[[str, Any, int], Awaitable[Outcome]]
 _WORKERS = 8
 # Monty makes a generator a list, which its own `next` refuses.
-_NEXT = "next = (lambda own: lambda items, *default: own(iter(items), *default))(next)"
+_NEXT = """
+_own_next = next
+def next(items, *default):
+    if not isinstance(items, list):
+        return _own_next(items, *default)
+    return items.pop(0) if items else _own_next(iter(items), *default)
+"""
 
 
 class ScriptError(OpdexError):

@@ -18,6 +18,7 @@ _STATUSES: tuple[tuple[type[errors.OpdexError], int, str], ...] = (
     (errors.PolicyError, 403, "Nothing was sent."),
     (errors.LimitError, 429, "Ask for less, or try again later."),
     (errors.UpstreamError, 502, "The API behind the gateway failed."),
+    (errors.StateError, 503, "The gateway cannot serve this now."),
     (errors.OpdexError, 503, "The operator must mend the gateway's settings or sources."),
 )
 

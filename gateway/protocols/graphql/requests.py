@@ -100,14 +100,14 @@ def _checked(query: str, signature: Signature) -> str:
         raise ArgumentError(
             f"{FIELDS}: {shorten(' '.join(error.message for error in errors), 800)}"
         )
-    gql.visit(document, gql.TypeInfoVisitor(types, untold := _UntoldConnections(types)))
-    for end in reversed(untold.ends):
+    gql.visit(document, gql.TypeInfoVisitor(types, found := _Connections(types)))
+    for end in reversed(found.ends):
         query = f"{query[:end]} pageInfo{{hasNextPage}}{query[end:]}"
     return query
 
 
-class _UntoldConnections(gql.Visitor):
-    """Finds the closing brace of each selection that has a connection's rows but no `pageInfo`."""
+class _Connections(gql.Visitor):
+    """Finds the closing brace of each selection of a connection's rows. Repeated fields merge."""
 
     def __init__(self, types: gql.TypeInfo) -> None:
         super().__init__()
@@ -116,10 +116,11 @@ class _UntoldConnections(gql.Visitor):
 
     def leave_field(self, node: gql.FieldNode, *_: Any) -> None:
         kind, chosen = gql.get_named_type(self._types.get_type()), node.selection_set
-        if chosen and chosen.loc and is_connection(kind) and "hasNextPage" in page_info(kind):
-            names = {s.name.value for s in chosen.selections if isinstance(s, gql.FieldNode)}
-            if names & {"nodes", "edges"} and "pageInfo" not in names:
-                self.ends.append(chosen.loc.end - 1)
+        if not (chosen and chosen.loc and is_connection(kind) and "hasNextPage" in page_info(kind)):
+            return
+        names = {s.name.value if isinstance(s, gql.FieldNode) else "..." for s in chosen.selections}
+        if names & {"nodes", "edges", "..."}:
+            self.ends.append(chosen.loc.end - 1)
 
 
 class _StaysInOperation(gql.ValidationRule):
