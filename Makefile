@@ -3,6 +3,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 SERVERS := .tools/servers
 NODE := .tools/node
+# A wheel's install compiles this, and an editable one does not.
+BYTECODE := $(BIN)/python -m compileall -q gateway indexes
 PARTS := compare sizes speed
 WITH_TOOLS := PATH="$(CURDIR)/$(SERVERS)/bin:$(CURDIR)/$(NODE)/node_modules/.bin:$$PATH"
 
@@ -20,6 +22,7 @@ test-live: $(INSTALLED) $(NODE)/installed
 
 # docs/benchmarks.md lists the parts, and the BENCH_* variables that name existing specs and peers.
 bench: $(INSTALLED)
+	$(BYTECODE)
 	for part in $(PARTS); do $(BIN)/python -m benchmarks.$$part $(ARGS) || exit; done
 
 bench-load: $(INSTALLED)
@@ -42,6 +45,7 @@ constraints: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q $(if $(CONSTRAINTS),-c $(CONSTRAINTS)) -e '.[dev]'
+	$(BYTECODE)
 	touch $@
 
 $(SERVERS)/installed: tests/live/servers.txt

@@ -25,6 +25,8 @@ def serve(config: Config) -> None:
 
     log.adopt_library_logs()
     front = McpFront(gateway, runtime)
+    if "opentelemetry.sdk" not in sys.modules:  # nothing would receive the SDK's spans
+        front.server.middleware.clear()
     gc.freeze()  # what is imported stays, so later collections can skip it
     gc.set_threshold(10_000)  # the default would walk the objects of calls in flight many times
     gc.enable()
