@@ -260,6 +260,7 @@ LIMIT = param("limit", type="integer")
         (listing(PAGE, LIMIT), {"limit": 100}, ROWS),
         (listing("pageToken"), {}, {"id": "list", "items": ROWS, "nextPageToken": "t"}),
         (listing("pageToken"), {}, {"nextPageToken": "t"}),
+        (listing("pageToken"), {}, {"nextPageToken": "t", "prices": {"a": 1}}),
         (
             listing(param("$top", type="integer")),
             {"$top": 12},

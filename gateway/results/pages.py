@@ -16,7 +16,7 @@ from gateway.model.result import Extent, Result
 from gateway.model.signature import Signature
 from gateway.results.joining import joined_envelope, joined_groups
 from gateway.results.rows import Path, replaced, value_at
-from gateway.results.schemes import Page, next_link, read_page
+from gateway.results.schemes import Page, has_next_token, next_link, read_page
 
 # Sends the same operation with these arguments, to this URL if one is given.
 Fetch = Callable[[Mapping[str, Any], str], Awaitable[Response]]
@@ -40,6 +40,8 @@ async def with_pages(
         if not first.failed and first.kind == "text" and next_link(first):
             query = shorten(next_link(first).rpartition("?")[2], 200)
             return Result(first.noting(f"partial; only JSON pages are joined; next with {query}"))
+        if not first.failed and has_next_token(first.data):
+            return Result(first.noting("partial: it names a next page, but no list was recognised"))
         is_ignored = wanted > 1 and not first.failed
         return Result(
             first.noting("no list was recognised, so pages had no effect") if is_ignored else first

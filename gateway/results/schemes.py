@@ -50,6 +50,11 @@ def next_link(response: Response) -> str:
     return next(urls, "") or listed.get("next") or listed.get("nextpage", "")
 
 
+def has_next_token(data: Any) -> bool:
+    fields = data.items() if isinstance(data, dict) else ()
+    return any(value and isinstance(value, str) and NEXT.match(key) for key, value in fields)
+
+
 def read_page(
     response: Response,
     signature: Signature,
@@ -89,8 +94,9 @@ def _rows_path(data: Any, signature: Signature) -> Path | None:
     if (path := main_list(data)) is not None:
         return path
     # A page may be empty, and so lack its list, and still have a next one.
-    has_next = any(v and isinstance(v, str) and NEXT.match(key) for key, v in data.items())
-    if has_next and not any(part and isinstance(part, dict | list) for part in data.values()):
+    if has_next_token(data) and not any(
+        part and isinstance(part, dict | list) for part in data.values()
+    ):
         schemas = signature.schemas
         declared = schemas.properties(signature.operation.response).items()
         lists: dict[str, Any] = {
