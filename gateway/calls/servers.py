@@ -20,7 +20,8 @@ class Servers:
         self._info = info
         self._config = config
         known = _VARIABLE.findall(" ".join((*info.servers, *info.other_servers)))
-        for name in () if config.base_url else sorted(config.server_variables.keys() - known):
+        if not config.base_url and (unknown := config.server_variables.keys() - known):
+            name = min(unknown)
             raise ConfigError(f"No server has the variable {name}.{did_you_mean(name, known)}")
         listed = [self.absolute(server) for server in info.servers or ("/",)]
         if info.protocol != "openapi":  # only an endpoint that described itself says where it is

@@ -229,12 +229,14 @@ def _nearest(api: Api, position: int, need: Need, positions: list[int]) -> int |
         shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         stray = _OWNER.sub("", "/".join(other[shared:-1]))
         is_only_list = len(positions) == 1 and other[-1].endswith("s")
-        # Things of one name under two different parents are seldom the same things.
-        has_own_parent = _OWNER.sub("", "/".join(own[shared:-1]))
-        may_stray = not has_own_parent if need.collection else "{}" not in stray
-        if not stray or (is_only_list and may_stray):
+        if not stray or (is_only_list and _may_stray(need, own[shared:-1], stray)):
             ranked.append((-shared, len(other), len(ranked), at))
     return min(ranked)[-1] if ranked else None
+
+
+def _may_stray(need: Need, own_parents: tuple[str, ...], stray: str) -> bool:
+    """Things of one name under two different parents are seldom the same things."""
+    return not _OWNER.sub("", "/".join(own_parents)) if need.collection else "{}" not in stray
 
 
 @lru_cache(maxsize=1024)

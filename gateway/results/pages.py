@@ -35,17 +35,10 @@ async def with_pages(
     wanted: int,
 ) -> Result:
     """`fetch` is None for a write, which is not paged. A later page's failure is not raised."""
-    opening = None if first.failed else read_page(first, signature, arguments, custom)
-    if opening is None:
-        if not first.failed and first.kind == "text" and next_link(first):
-            query = shorten(next_link(first).rpartition("?")[2], 200)
-            return Result(first.noting(f"partial; only JSON pages are joined; next with {query}"))
-        if not first.failed and has_next_token(first.data):
-            return Result(first.noting("partial: it names a next page, but no list was recognised"))
-        is_ignored = wanted > 1 and not first.failed
-        return Result(
-            first.noting("no list was recognised, so pages had no effect") if is_ignored else first
-        )
+    if first.failed:
+        return Result(first)
+    if (opening := read_page(first, signature, arguments, custom)) is None:
+        return Result(first.noting(*_notes_without_list(first, wanted)))
     walk = _Walk(first, opening, signature, arguments, custom)
     stopped = ""
     try:
@@ -54,6 +47,15 @@ async def with_pages(
     except _StopError as stop:
         stopped = str(stop)
     return walk.result(stopped, can_follow=fetch is not None)
+
+
+def _notes_without_list(response: Response, wanted: int) -> list[str]:
+    if response.kind == "text" and (url := next_link(response)):
+        query = shorten(url.rpartition("?")[2], 200)
+        return [f"partial; only JSON pages are joined; next with {query}"]
+    if has_next_token(response.data):
+        return ["partial: it names a next page, but no list was recognised"]
+    return ["no list was recognised, so pages had no effect"] if wanted > 1 else []
 
 
 class _Walk:

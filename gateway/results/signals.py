@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from gateway.model.request import Response
@@ -96,7 +96,7 @@ class Signals:
         """The body's fields that give the number of this page's rows."""
         return [at for at, v in self.fields.items() if v == count and plain(at[-1]) in _COUNTS]
 
-    @property
+    @cached_property
     def _declared_next(self) -> list[str]:
         declared = self._signature.schemas.properties(self._signature.operation.response)
         return [name for name in declared if is_onward(plain(name))]
