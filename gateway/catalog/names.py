@@ -4,6 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from gateway.model.operation import Entry, Operation
 from gateway.model.verdict import Verdict
@@ -49,24 +50,36 @@ def _chosen_name(operation: Operation) -> str:
 
 
 def _entry(operation: Operation, verdict: Verdict, name: str, path_tags: dict[str, str]) -> Entry:
-    summary = clean(operation.summary)
     # Only enough of the description is cleaned to give a summary and judge its length.
-    more = clean(operation.description[:600]) if len(summary) < SPARSE_BELOW else ""
-    tags = dict.fromkeys(clean(tag)[:_LONGEST_TAG] for tag in operation.tags)
-    described = len(summary) if more == summary else len(summary) + len(more)
+    summary, is_sparse = _summary(operation.summary, operation.description[:600])
     return Entry(
         name=name,
         id=operation.id,
         method=operation.method,
         path=visible(operation.path),
-        summary=shorten(summary.removesuffix(".") or first_sentence(more), _LONGEST_SUMMARY),
-        tags=tuple(filter(None, tags)) or (path_tags.get(operation.path, "other"),),
+        summary=summary,
+        tags=_tags(operation.tags) or (path_tags.get(operation.path, "other"),),
         effect=verdict.effect,
         risk=verdict.risk,
         doubt=verdict.doubt,
         deprecated=operation.deprecated,
-        sparse=described < SPARSE_BELOW,
+        sparse=is_sparse,
     )
+
+
+@lru_cache(maxsize=4096)  # the operations of a large API share most of their prose
+def _summary(written: str, description: str) -> tuple[str, bool]:
+    """The line that is shown, and whether little is said of the operation."""
+    summary = clean(written)
+    more = clean(description) if len(summary) < SPARSE_BELOW else ""
+    described = len(summary) if more == summary else len(summary) + len(more)
+    line = shorten(summary.removesuffix(".") or first_sentence(more), _LONGEST_SUMMARY)
+    return line, described < SPARSE_BELOW
+
+
+@lru_cache(maxsize=256)
+def _tags(written: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, dict.fromkeys(clean(tag)[:_LONGEST_TAG] for tag in written)))
 
 
 def _tags_from_paths(paths: list[str]) -> dict[str, str]:

@@ -1,8 +1,11 @@
 """Compact JSON in which every number keeps its digits."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import msgspec
+
+T = TypeVar("T")
 
 
 class ExactNumber(float):
@@ -41,3 +44,16 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else dump(value)
+
+
+def once_per_value(read: Callable[[Any], T]) -> Callable[[Any], T]:
+    """`read`, which is then called only once for equal JSON values. Its results are shared."""
+    known: dict[bytes, T] = {}
+
+    def remembering(value: Any) -> T:
+        key = encode(value)
+        if key not in known:
+            known[key] = read(value)
+        return known[key]
+
+    return remembering

@@ -1,8 +1,7 @@
-"""Reads an operation's parameters, body and responses, in either dialect."""
+"""Reads an operation's parameters and body, in either dialect."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from gateway.errors import SourceError
@@ -10,6 +9,7 @@ from gateway.model.operation import Body, Location, Media, Parameter, Schema, St
 from gateway.protocols.openapi.references import References
 from gateway.schema import media as media_types
 from gateway.schema.shapes import lenient
+from gateway.system.jsons import once_per_value
 
 Node = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -55,6 +55,12 @@ def is_true(value: Any) -> bool:
     return value is True or value == "true"
 
 
+def content_of(owner: Node, references: References) -> dict[str, Node]:
+    """A parameter's, a body's or a response's media types."""
+    content = lenient(dict, owner.get("content"))
+    return {kind: references.follow(node or {}, kind) for kind, node in content.items()}
+
+
 class Inputs:
     """Reads the operations of one document."""
 
@@ -62,27 +68,25 @@ class Inputs:
         self._root = root
         self._references = references
         self._is_swagger = "swagger" in root
-        # Most nodes are used many times. Holding one keeps its identity from being reused.
-        self._parameters: dict[int, tuple[Node, Parameter]] = {}
-        self._responses: dict[int, tuple[Node, list[str], Schema]] = {}
+        # Large specs repeat themselves, as often word for word as by reference.
+        self._declaration = once_per_value(self._read_declaration)
+        self._body = once_per_value(self._read_body)
+        self._parameters: dict[int, Parameter] = {}  # by a node that `_declaration` keeps alive
 
     def read(self, path: str, item: Node, operation: Node) -> tuple[list[Parameter], Body | None]:
         """The parameters, those of the path first, and the body. Raises SourceError."""
         parameters, in_body = [], []
+        body: Body | None
         for node in self._declared_parameters(item, operation):
             if node.get("in") in _BODY_LOCATIONS:
                 in_body.append(node)
             else:
                 parameters.append(self._parameter(node))
-        body = self._swagger_body(in_body, operation) if in_body else self._body(operation)
+        if in_body:
+            body = self._swagger_body(in_body, operation)
+        else:
+            body = self._body(operation["requestBody"]) if operation.get("requestBody") else None
         return _matched_to_path(plain_template(path, parameters), parameters), body
-
-    def content(self, owner: Node) -> dict[str, Node]:
-        """A body's or a response's media types."""
-        if "content" not in owner:  # as for most parameters
-            return {}
-        content = lenient(dict, owner.get("content"))
-        return {kind: self._references.follow(node or {}, kind) for kind, node in content.items()}
 
     def _declared_parameters(self, item: Node, operation: Node) -> list[Node]:
         """An operation's parameter overrides its path item's of the same name and place."""
@@ -92,21 +96,23 @@ class Inputs:
             if not isinstance(listed, list):
                 raise SourceError("its parameters are not a list")
             for node in listed:
-                node = self._references.follow(node, "a parameter")
-                # A blank row comes from an editor's export; nothing could be sent for it.
-                is_blank = node.get("name") == "" and node.get("in") != "body"
-                if not is_blank:
-                    declared[_identity(node)] = node
+                declared |= self._declaration(node)
         return list(declared.values())
+
+    def _read_declaration(self, node: Any) -> dict[tuple[str, str], Node]:
+        node = self._references.follow(node, "a parameter")
+        # A blank row comes from an editor's export; nothing could be sent for it.
+        is_blank = node.get("name") == "" and node.get("in") != "body"
+        return {} if is_blank else {_identity(node): node}
 
     def _parameter(self, node: Node) -> Parameter:
         if shared := self._parameters.get(id(node)):
-            return shared[1]
+            return shared
         place = node.get("in")
         location = str(place).strip().lower()
         if location not in _DEFAULT_STYLES:
             raise SourceError(f"parameter {node['name']} is in an unknown place ({place})")
-        media_type, content = next(iter(self.content(node).items()), ("", {}))
+        media_type, content = next(iter(content_of(node, self._references).items()), ("", {}))
         schema = lenient(dict, content.get("schema")) or _schema(node)
         if "example" in node and "example" not in schema:
             schema = schema | {"example": node["example"]}
@@ -118,7 +124,7 @@ class Inputs:
             description=lenient(str, node.get("description")),
             style=self._style(node, _DEFAULT_STYLES[location], media_type),
         )
-        self._parameters[id(node)] = node, parameter
+        self._parameters[id(node)] = parameter
         return parameter
 
     def _style(self, node: Node, default: str, media_type: str = "") -> Style:
@@ -136,13 +142,11 @@ class Inputs:
         reserved = any(map(is_true, map(node.get, _SLASH_MARKS)))
         return Style(name, explode, reserved, media_type, inner)
 
-    def _body(self, operation: Node) -> Body | None:
-        if not operation.get("requestBody"):
-            return None
-        node = self._references.follow(operation["requestBody"], "its request body")
+    def _read_body(self, node: Any) -> Body:
+        node = self._references.follow(node, "its request body")
         media = tuple(
             Media(kind, lenient(dict, content.get("schema")), self._encodings(content))
-            for kind, content in self.content(node).items()
+            for kind, content in content_of(node, self._references).items()
         )
         description = lenient(str, node.get("description"))
         return Body(media or (Media(media_types.JSON),), is_true(node.get("required")), description)
@@ -181,49 +185,6 @@ class Inputs:
         if any(node.get("type") == "file" for node in nodes):
             forms = [media_types.MULTIPART]
         return Body(tuple(Media(kind, schema, styles) for kind in forms), bool(required))
-
-    def response(self, operation: Node, *classes: str) -> tuple[Schema, list[str]]:
-        """The first schema, and the media types, of the statuses that start with a class."""
-        responses = lenient(dict, operation.get("responses"))
-        codes = sorted([code for code in responses if code.startswith(classes)])
-        if not codes and "default" in responses:
-            codes = ["default"]
-        schema: Schema = {}
-        kinds: list[str] = []
-        for code in codes:
-            with suppress(SourceError):  # a broken response has no bearing on the request
-                node = self._references.follow(responses[code], "a response")
-                offered, found = self._types_and_schema(node)
-                kinds += offered
-                schema = schema or found
-            if schema and "2" not in classes:
-                break  # only for a success does every media type matter
-        if self._is_swagger:
-            kinds = lenient(list, operation.get("produces", self._root.get("produces")))
-        return schema, list(dict.fromkeys(kind for kind in kinds if isinstance(kind, str)))
-
-    def response_headers(self, operation: Node) -> tuple[str, ...]:
-        """The names that any of its responses declares, in lower case."""
-        names: set[str] = set()
-        for response in lenient(dict, operation.get("responses")).values():
-            names.update(lenient(dict, self._response(response).get("headers")))
-        return tuple(sorted({str(name).lower() for name in names})) if names else ()
-
-    def _response(self, node: Any) -> Node:
-        """Empty if it is broken, which has no bearing on the request."""
-        try:
-            return self._references.follow(node, "a response")
-        except SourceError:
-            return {}
-
-    def _types_and_schema(self, node: Node) -> tuple[list[str], Schema]:
-        if id(node) not in self._responses:
-            content = self.content(node)
-            best = next(filter(media_types.is_json, content), None) or next(iter(content), None)
-            owner = content[best] if best else node  # Swagger has it on the response itself
-            self._responses[id(node)] = node, list(content), lenient(dict, owner.get("schema"))
-        _, kinds, schema = self._responses[id(node)]
-        return kinds, schema
 
 
 def _identity(parameter: Node) -> tuple[str, str]:

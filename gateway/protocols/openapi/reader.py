@@ -9,6 +9,7 @@ from gateway.model.operation import ApiInfo, Description, Operation, SecuritySch
 from gateway.protocols import Fetch
 from gateway.protocols.openapi.azure import Azure
 from gateway.protocols.openapi.inputs import Inputs, Node, is_true
+from gateway.protocols.openapi.outputs import Outputs
 from gateway.protocols.openapi.references import References
 from gateway.schema.shapes import lenient
 
@@ -45,6 +46,7 @@ class _Reader:
         self._root = root
         self._references = references
         self._inputs = Inputs(root, references)
+        self._outputs = Outputs(root, references)
         self._azure = Azure(root, references)
         self._warnings: list[str] = []
         self._variables: dict[str, dict[str, str]] = {}
@@ -56,6 +58,8 @@ class _Reader:
                 operations.append(self._operation(method, path, item, node))
             except SourceError as error:
                 self._warnings.append(f"skipped {method} {path}: {error}")
+            except RecursionError:
+                self._warnings.append(f"skipped {method} {path}: it is nested too deeply to read")
         about = lenient(dict, self._root.get("info"))
         with_token = sum(map(self._takes_token, operations))
         info = ApiInfo(
@@ -94,7 +98,7 @@ class _Reader:
             raise SourceError("that is not an HTTP method")
         node = self._references.follow(node, "it")
         parameters, body = self._inputs.read(path, item, node)
-        response, response_types = self._inputs.response(node, "2")
+        responses = self._outputs.read(node)
         identifier = str(node.get("operationId") or "")
         summary = lenient(str, node.get("summary") or item.get("summary"))
         description = lenient(str, node.get("description") or item.get("description"))
@@ -109,10 +113,10 @@ class _Reader:
             deprecated=is_true(node.get("deprecated")),
             parameters=tuple(parameters),
             body=body,
-            response=response,
-            response_types=tuple(response_types),
-            response_headers=self._inputs.response_headers(node),
-            error=self._inputs.response(node, "4", "5")[0],
+            response=responses.success,
+            response_types=responses.types,
+            response_headers=responses.headers,
+            error=responses.error,
             servers=self._servers(node) or self._servers(item),
             security=tuple(
                 {name: tuple(map(str, lenient(list, scopes))) for name, scopes in choice.items()}
