@@ -9,8 +9,10 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from mcp_types import JSONRPCResponse
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from gateway.fronts.mcp import sdk
+from gateway.fronts.mcp.lazy_models import models_built_on_first_use
 
 PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}'
 
@@ -50,3 +52,23 @@ async def test_the_stdio_transport_only_iterates_writes_and_flushes():
             assert (await requests.receive()).message.method == "ping"
             await replies.send(SessionMessage(reply))
     assert written == [sdk.line_of(SessionMessage(reply)), "flushed"]
+
+
+def test_models_and_adapters_that_are_built_late_check_values_as_usual():
+    with models_built_on_first_use():
+
+        class Late(BaseModel):
+            count: int
+
+        either = TypeAdapter(Late | None)
+
+    class Usual(BaseModel):
+        count: int
+
+    assert not Late.__pydantic_complete__
+    assert not either.pydantic_complete
+    assert either.validate_json('{"count": "1"}') == Late(count=1)
+    with pytest.raises(ValidationError):
+        either.validate_json('{"count": "one"}')
+    assert Usual.__pydantic_complete__
+    assert TypeAdapter(Usual | None).pydantic_complete

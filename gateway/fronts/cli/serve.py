@@ -8,6 +8,7 @@ import sys
 
 from gateway.config.records import Config
 from gateway.core.gateway import Gateway
+from gateway.fronts.mcp.lazy_models import models_built_on_first_use
 from gateway.system import log
 
 
@@ -37,8 +38,9 @@ def _serve(gateway: Gateway, *, is_traced: bool) -> None:
     if is_stdio and gateway.awaits_long_compile:
         sys.setswitchinterval(0.0001)  # loading waits this long after each of many small reads
         gateway.start()  # another process does that work, so it can overlap the SDK's import
-    from gateway.fronts.mcp import sdk
-    from gateway.fronts.mcp.server import McpFront
+    with models_built_on_first_use():
+        from gateway.fronts.mcp import sdk
+        from gateway.fronts.mcp.server import McpFront
 
     log.adopt_library_logs()
     front = McpFront(gateway)
