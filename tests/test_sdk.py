@@ -12,7 +12,7 @@ from mcp_types import JSONRPCResponse
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from gateway.fronts.mcp import sdk
-from gateway.fronts.mcp.lazy_models import models_built_on_first_use
+from gateway.system.lazy_models import models_built_on_first_use
 
 PING = '{"jsonrpc":"2.0","id":1,"method":"ping"}'
 

@@ -8,8 +8,8 @@ import sys
 
 from gateway.config.records import Config
 from gateway.core.gateway import Gateway
-from gateway.fronts.mcp.lazy_models import models_built_on_first_use
 from gateway.system import log
+from gateway.system.lazy_models import models_built_on_first_use
 
 
 def serve(config: Config) -> None:
