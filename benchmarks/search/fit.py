@@ -24,6 +24,8 @@ from indexes.words import terms
 UNITS, EPOCHS, BATCH, RATE = 48, 16, 128, 0.01
 DECAY = 35  # shared among the examples, since more of them need less
 OFF_TOPIC_SHARE, MISDIRECTED_SHARE = 0.02, 0.08
+# The final model has met near misses, so its cosines are lower than the draft's.
+DRAFT_EXCESS = 0.3  # logits
 NEVER = -1e4  # a score
 
 
@@ -64,7 +66,7 @@ def surprise(scores: Tensor, is_answer: Tensor) -> Tensor:
     return scores.logsumexp(1) - scores.masked_fill(~is_answer, NEVER).logsumexp(1)
 
 
-def fit(examples: list[Trial]) -> Fusion:
+def fit(examples: list[Trial], unserved_score: float) -> Fusion:
     torch.manual_seed(0)
     signals = sorted(examples[0].signals)
     values = _padded(np.array([each.signals[s] for s in signals], "f").T for each in examples)
@@ -94,7 +96,7 @@ def fit(examples: list[Trial]) -> Fusion:
         scores = (direct(values[rows]) + output(hidden(values[rows]).relu())).squeeze(2)
         scores = scores.masked_fill(~is_real[rows], NEVER)
         optimizer.zero_grad()
-        with_none = nn.functional.pad(scores, (0, 1), value=UNSERVED_SCORE)
+        with_none = nn.functional.pad(scores, (0, 1), value=unserved_score)
         surprise(with_none, is_answer[rows]).mean().backward()
         optimizer.step()
         schedule.step()
@@ -126,9 +128,10 @@ def main() -> None:
     arguments = suite.parser(__doc__).parse_args()
     torch.set_num_threads(1)
     training = suite.for_training(arguments.specs)
-    text = fit(trials(training, semantic=False))
-    _, unseen_by_draft = suite.halves(training)
-    hybrid = fit(trials(unseen_by_draft, semantic=True))
+    seen_by_draft, unseen_by_draft = suite.halves(training)
+    both = training.asking(seen_by_draft.cases + unseen_by_draft.cases)
+    text = fit(trials(both, semantic=False), UNSERVED_SCORE)
+    hybrid = fit(trials(unseen_by_draft, semantic=True), UNSERVED_SCORE + DRAFT_EXCESS)
     content = f'{{"text": {_plain(text)}, "hybrid": {_plain(hybrid)}}}\n'
     WEIGHTS_FILE.write_text(content, encoding="utf-8")
     print(f"Wrote {WEIGHTS_FILE}")

@@ -17,6 +17,9 @@ from indexes.encoder import DIMENSIONS
 RANK = 32
 _LAYERS, _HEADS = 6, 12
 _DROPOUT = 0.1
+# Where the processor lacks bfloat16, PyTorch imitates it, some fifty times slower than float32.
+_HAS_BFLOAT16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
+_FAST = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
 
 
 class _File:
@@ -58,16 +61,16 @@ class _Linear(nn.Module):
         super().__init__()
         matrix = file.matrix_names[name].removesuffix("_quantized")
         self.places = file.place(f"{matrix}_quantized"), file.place(f"{matrix}_scale")
-        self.frozen = file.dequantized(matrix).bfloat16()
+        self.frozen = file.dequantized(matrix).to(_FAST)
         rows, columns = self.frozen.shape
         self.inputs = nn.Parameter(torch.randn(RANK, rows) / rows**0.5)
         self.outputs = nn.Parameter(torch.zeros(RANK, columns))
         self.bias = _Vector(file, f"{name}.bias")
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states.bfloat16()
-        whole = torch.addmm(self.bias.values.bfloat16(), states, self.frozen)
-        return whole.addmm_(states @ self.inputs.bfloat16().T, self.outputs.bfloat16())
+        states = states.to(_FAST)
+        whole = torch.addmm(self.bias.values.to(_FAST), states, self.frozen)
+        return whole.addmm_(states @ self.inputs.to(_FAST).T, self.outputs.to(_FAST))
 
     def change(self) -> MatrixChange:
         factors = (Factor.of(each.detach().numpy()) for each in (self.inputs, self.outputs))
@@ -99,7 +102,7 @@ class _Layer(nn.Module):
         self.second_norm = _Norm(file, f"{name}.output")
 
     def forward(self, states: Tensor, is_token: Tensor) -> Tensor:
-        rounded, shape = states.bfloat16(), (*is_token.shape, _HEADS, -1)
+        rounded, shape = states.to(_FAST), (*is_token.shape, _HEADS, -1)
         query, key, value = (
             project(rounded).view(shape).transpose(1, 2).float() for project in self.projections
         )

@@ -65,14 +65,17 @@ def accuracy(columns: dict[str, Answers]) -> None:
 def candour(found: Answers, off_topic: Answers) -> dict[str, str]:
     """How well search knows when it is right, and when there is nothing to find."""
     served = [(case, answer) for case, answer in found if case.gold]
+    unserved = [answer for case, answer in found if not case.gold]
     sure = [(case, answer) for case, answer in found if answer.is_sure]
     first_right = [answer for answer in served if hit_rate([answer], 1)]
     shares = {
         "Sure": [answer.is_sure for _, answer in found],
         "Right, when sure": [hit_rate([answer], 1) for answer in sure],
         "Weak, of those that the API serves": [answer.weak for _, answer in served],
-        "Weak, of those that it cannot": [answer.weak for case, answer in found if not case.gold],
+        "Weak, of those that it cannot": [answer.weak for answer in unserved],
         "Weak, of off-topic ones": [answer.weak for _, answer in off_topic],
+        "Names a word that no hit has, of those served": [bool(a.unmatched) for _, a in served],
+        "Names a word that no hit has, of those not": [bool(a.unmatched) for a in unserved],
         "Names a field, where the label has one": [
             bool(answer.hits[0].field) for case, answer in first_right if case.field
         ],

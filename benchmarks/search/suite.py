@@ -19,8 +19,10 @@ from gateway.model.found import Found
 from gateway.search.finder import Finder
 
 QUERIES = Path(__file__).parent.parent / "queries"
-TRAINING = ("training", "reworded", "dev", "extra")  # folders of QUERIES, as are the next
-VALIDATION = ("validation", "validation_aws", "validation_graph", "steps")
+# Folders of QUERIES.
+BLIND, NEAR_MISSES, MORE_OF_GRAPH = "training", "near_misses", "training_graph"
+TRAINING = (BLIND, "reworded", "dev", "extra", NEAR_MISSES, MORE_OF_GRAPH)
+VALIDATION = ("validation", "validation_near_misses", "validation_aws", "validation_graph", "steps")
 HELD_OUT = "held_out"
 LARGE_APIS = frozenset({"aws", "msgraph"})
 RESERVED_INITIALS = "nopv"  # such specs are left unseen, so that they can test any release
@@ -58,6 +60,9 @@ class Suite:
         apis = {name: api for name, api in self.apis.items() if name in names}
         return Suite(apis, [case for case in self.cases if case.api in apis])
 
+    def asking(self, cases: list[Case]) -> "Suite":
+        return Suite({case.api: self.apis[case.api] for case in cases}, cases)
+
     def finder(self, *, semantic: bool) -> Finder:
         """With its vectors built."""
         finder = Finder(list(self.apis.values()), engine="tantivy", semantic=semantic)
@@ -86,12 +91,16 @@ def compiled(name: str, spec: Path | str) -> Api:
     return Api(source, cache.load(source, "tantivy"))
 
 
+def spec_places() -> dict[str, str]:
+    """By API, its spec's path. The pinned specs and AWS have none."""
+    listings = (json.loads(file.read_bytes()) for file in sorted(QUERIES.glob("*/specs.json")))
+    return {name: place for listing in listings for name, place in listing.items()}
+
+
 def load(folders: Iterable[str], spec_folders: Sequence[Path]) -> Suite:
     """Compiles each API once. One whose spec is not found is left out, with a note."""
-    apis, cases = {}, []
+    apis, cases, places = {}, [], spec_places()
     for folder in folders:
-        listing = QUERIES / folder / "specs.json"
-        places = json.loads(listing.read_bytes()) if listing.exists() else {}
         for file in sorted((QUERIES / folder).glob("*.jsonl")):
             name = file.stem
             if name in places:
@@ -104,7 +113,8 @@ def load(folders: Iterable[str], spec_folders: Sequence[Path]) -> Suite:
             if not spec:
                 print(f"No {places[name]}, so the queries on {name} are left out.", file=sys.stderr)
                 continue
-            apis[name] = compiled(name, spec)
+            if name not in apis:
+                apis[name] = compiled(name, spec)
             for row in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
                 style, field = row.get("style", ""), row.get("field", "")
                 cases.append(Case(folder, name, style, row["query"], tuple(row["gold"]), field))
@@ -120,17 +130,17 @@ def halves(training: Suite) -> tuple[Suite, Suite]:
     """What the draft of the model learns from, and what the fusion is then fitted on.
 
     The second has half of the APIs with blind queries. Large APIs are too few to share out, so
-    their queries are halved.
+    their queries are halved. Neither has the near misses or the further queries on Graph: the
+    fusion must meet each kind of query about as often as it comes in use.
     """
-    blind = {case.api for case in training.cases if case.folder == TRAINING[0]} - LARGE_APIS
+    blind = {case.api for case in training.cases if case.folder == BLIND} - LARGE_APIS
     unseen = set(sorted(blind)[1::2])
-    large = training.only(LARGE_APIS)
-    first = training.only(training.apis.keys() - unseen - LARGE_APIS)
-    second = training.only(unseen)
-    return (
-        Suite(first.apis | large.apis, first.cases + large.cases[::2]),
-        Suite(second.apis | large.apis, second.cases + large.cases[1::2]),
-    )
+    shared_out = [c for c in training.cases if c.folder not in (NEAR_MISSES, MORE_OF_GRAPH)]
+    small = [case for case in shared_out if case.api not in LARGE_APIS]
+    large = [case for case in shared_out if case.api in LARGE_APIS]
+    first = [case for case in small if case.api not in unseen] + large[::2]
+    second = [case for case in small if case.api in unseen] + large[1::2]
+    return training.asking(first), training.asking(second)
 
 
 def off_topic(apis: Iterable[str]) -> list[Case]:

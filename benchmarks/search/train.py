@@ -40,7 +40,7 @@ MINED_PAIRS, MINED_WEIGHT, MINED_WORDS = 32, 0.3, 10
 class Example(NamedTuple):
     query: str
     answers: list[Passage]  # none if the API cannot serve it
-    rivals: list[Passage]  # the wrong answers that full text ranks highest
+    rivals: list[Passage]  # the wrong answers that search ranks highest
 
 
 class Lesson(NamedTuple):
@@ -63,8 +63,9 @@ def passages_of(api: Api) -> list[Passage]:
     return passages(drafts(api.entries, documents), documents.fields, documents.fields_at)
 
 
-def labelled_lessons(labelled: Suite, encoder: Encoder) -> Iterator[Lesson]:
-    finder = labelled.finder(semantic=False)
+def labelled_lessons(labelled: Suite, encoder: Encoder, *, semantic: bool) -> Iterator[Lesson]:
+    """`semantic` has the model as it stands help to pick the rivals, so it meets its own errors."""
+    finder = labelled.finder(semantic=semantic)
     for name, api in labelled.apis.items():
         by_key = dict(zip((entry.key for entry in api.entries), passages_of(api), strict=True))
         examples = []
@@ -181,7 +182,7 @@ def main() -> None:
     else:
         network.resume(embedding_model.adapter())
 
-    lessons = list(labelled_lessons(labelled, encoder))
+    lessons = list(labelled_lessons(labelled, encoder, semantic=not arguments.draft))
     plan = [epoch(lessons) for _ in range(EPOCHS)]
     if arguments.draft:
         plan[0] += [Lesson(passages_of(api), []) for api in corpus.unlabelled()]

@@ -26,6 +26,8 @@ class Found(Struct, frozen=True, omit_defaults=True):
     is_sure: bool = False  # if so, the first hit is right at least nine times in ten
     nearest_tags: list[str] = []
     text_only: str = ""  # why vectors played no part, in a few words
+    unmatched: list[str] = []  # words of a short query that no hit has, even as a synonym
+    respelt: dict[str, str] = {}  # words that were taken for typos or short forms, and of what
 
 
 class TagPage(Struct, frozen=True):

@@ -11,7 +11,6 @@ import numpy as np
 from gateway.catalog.api import Api
 from gateway.search import lexicon
 from gateway.search.areas import LARGE_API
-from gateway.search.facts import PLACE
 from gateway.search.index import Index, rarity
 from gateway.search.query import Query, QueryReader, clauses
 from gateway.search.signals import Comparison, Signals
@@ -20,10 +19,7 @@ from indexes.arrays import Array, highest
 from indexes.encoder import Encoder
 from indexes.words import words
 
-_OF_ONE_FAMILY = 3
-_DEPTH = PLACE.index("deeper than its family's plainest")
 _APIS_COMPARED = 10
-_SHORT_QUERY = 4  # terms
 _MINOR_WEIGHT = 0.5
 _NAMED, _PERHAPS_NAMED = 9.0, 2.0
 
@@ -97,8 +93,7 @@ class Gatherer:
 
     def is_easy(self) -> bool:
         """Whether words alone may do. Among very many operations, they fit too many by chance."""
-        is_small = sum(view.index.size for view in self._views) <= LARGE_API
-        return is_small and len(self.query.terms) <= _SHORT_QUERY and not self.query.names_something
+        return self.query.is_short and sum(view.index.size for view in self._views) <= LARGE_API
 
     def steps(self) -> list["Gatherer"]:
         """One for each step, where the query has several."""
@@ -129,8 +124,8 @@ class Gatherer:
             cosines = {view: _cosines(view, meaning) for view in views}
         parts = []
         for view in _likeliest(query, views, self._favour, cosines):
-            by_words = _thinned(view, _by_words(view, query, _depth(view, count)), count)
-            by_meaning = _by_meaning(view, cosines[view], count) if cosines else []
+            by_words = _by_words(view, query, count)
+            by_meaning = _by_meaning(cosines[view], count) if cosines else []
             positions = np.array(list(dict.fromkeys(by_words + by_meaning)), np.intp)
             comparison = Comparison(query, weights, view.index, positions)
             ranks = np.arange(len(positions))
@@ -200,11 +195,6 @@ def _likeliest(
     return sorted(views, key=promise, reverse=True)[:_APIS_COMPARED]
 
 
-def _depth(view: View, count: int) -> int:
-    """In a large API, families crowd a short list out."""
-    return 3 * count if view.index.size > LARGE_API else count
-
-
 def _term_weights(view: View, query: Query) -> dict[str, float]:
     """What the engine is asked for: each indexed term that the query matches, and its boost."""
     weights: dict[str, float] = {}
@@ -238,26 +228,6 @@ def _by_words(view: View, query: Query, count: int) -> list[int]:
     return []
 
 
-def _by_meaning(view: View, cosines: Array, count: int) -> list[int]:
-    nearest = highest(cosines, _depth(view, count))
-    return _thinned(view, nearest[cosines[nearest] > -1].tolist(), count)
-
-
-def _thinned(view: View, positions: list[int], count: int) -> list[int]:
-    """A family keeps its first few, and any later one that is plainer than all before it."""
-    if view.index.size <= LARGE_API:
-        return positions
-    facts, at = view.index.facts, np.array(positions, np.intp)
-    depths = facts["place"][at, _DEPTH].tolist()
-    seen: dict[int, list[float]] = {}
-    kept = []
-    for position, family, depth in zip(
-        positions, facts["family"][at].tolist(), depths, strict=True
-    ):
-        before = seen.setdefault(family, [])
-        if len(before) < _OF_ONE_FAMILY or depth < min(before):
-            before.append(depth)
-            kept.append(position)
-            if len(kept) == count:
-                break
-    return kept
+def _by_meaning(cosines: Array, count: int) -> list[int]:
+    nearest = highest(cosines, count)
+    return [position for position in nearest.tolist() if cosines[position] > -1]

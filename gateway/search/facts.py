@@ -87,7 +87,8 @@ def _kind(entry: Entry, name: list[str], path: list[str], gives_list: bool) -> s
     is_item = entry.path.rstrip("/").removesuffix(".json").endswith("}")
     is_read = entry.effect is Effect.READ or verb in verbs.PLAIN_READS
     says_search = verb.startswith("search") or not _SEARCH_WORDS.isdisjoint(name + ending.split())
-    if says_search and (is_read or entry.method == "GET" or path[-1:] == ["search"]):
+    is_posted_search = entry.method == "POST" and path[-1:] == ["search"]
+    if says_search and (is_read or entry.method == "GET" or is_posted_search):
         return "search"
     if is_read:
         is_list = gives_list or verb == "list" or "list" in name or is_plural(ending)

@@ -1,6 +1,6 @@
 """Names the field through which an operation does what a query asks."""
 
-from functools import lru_cache
+from collections.abc import Iterator
 
 from gateway.search.documents import Fields
 from gateway.search.index import Index
@@ -25,7 +25,8 @@ def asked_for(query: Query, index: Index, position: int) -> str:
     if not wanted:
         return ""
     best, best_fit = "", 0.0
-    for name, in_name, in_values in _parsed(index.fields_of(position)):
+    for name, values in _likely(index.fields_of(position), wanted):
+        in_name, in_values = set(terms(name)), set(terms(values))
         # `due_on` fits "due" better than `due_date_reminder` does.
         fit = len(wanted & in_name) ** 2 / (len(in_name - in_headings) or 1)
         fit += len(wanted & in_values) / 2
@@ -38,8 +39,10 @@ def _spellings(term: Term) -> set[str]:
     return {match for match, strength in term.matches.items() if strength > _SAME_WORD}
 
 
-@lru_cache(maxsize=128)
-def _parsed(fields: Fields) -> list[tuple[str, set[str], set[str]]]:
-    """Each name, its terms, and those of the values that it allows."""
-    named = (*fields.taken, *((name, "") for name in fields.given))
-    return [(name, set(terms(name)), set(terms(values))) for name, values in named]
+def _likely(fields: Fields, wanted: set[str]) -> Iterator[tuple[str, str]]:
+    """The names, with their values, that may hold a wanted term. Stemming all would be slow."""
+    starts = [term[:-1] for term in wanted]  # a stem may differ from its word in the last letter
+    for name, values in (*fields.taken, *((name, "") for name in fields.given)):
+        text = f"{name} {values}".lower()
+        if not text.isascii() or any(start in text for start in starts):
+            yield name, values

@@ -8,22 +8,23 @@ from gateway.search.candidates import Place
 from gateway.search.facts import KINDS, READING_KINDS
 from gateway.search.query import Query
 
-# The share of a hit's chance that passes to its lookup, by whether the query names something.
-_GIVEN_NAME, _GIVEN_NO_NAME = 0.7, 0.06
+# By whether the query names something: the share of a hit's chance that passes to its lookup,
+# and the least chance that makes a hit worth the time.
+_GIVEN_NAME, _GIVEN_NO_NAME = (1.0, 0.0002), (0.1, 0.03)
 _LESS_LIKELY = 0.35  # for an optional id, or one further up the path, which is often known
 # The shares that pass to other reads.
 _OTHER_LISTS, _LISTED_THING, _PARENT, _ACTING_USER = 0.4, 0.3, 0.1, 0.3
 _CALLER = 0.03  # the chance that "my" needs the caller's id
-_HITS_LOOKED_UP, _NEGLIGIBLE = 10, 0.002
+_HITS_LOOKED_UP = 20
 
 Lookup = tuple[int | None, float, str]  # a position if there is one, a share, and the reason
 
 
 def needed(query: Query, chances: Mapping[Place, float]) -> Iterator[tuple[Place, float, str]]:
     """Each with the chance that it gains, and why. `chances` has the best hit first."""
-    passed_on = _GIVEN_NAME if query.names_something else _GIVEN_NO_NAME
+    passed_on, least = _GIVEN_NAME if query.names_something else _GIVEN_NO_NAME
     for place, chance in islice(chances.items(), _HITS_LOOKED_UP):
-        if passed_on * chance < _NEGLIGIBLE:
+        if chance < least:
             break
         for position, share, note in _for_hit(query, place, passed_on, chances):
             if position is not None:

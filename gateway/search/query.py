@@ -12,6 +12,7 @@ from gateway.words.plurals import is_plural
 from indexes.words import stem, words
 
 _MOST_WORDS, _MOST_TERMS, _MOST_STEPS = 60, 24, 4
+_FEW_TERMS = 4
 _RELATED, _RESPELT = 0.75, 0.95  # how fully such a term matches
 _PARTICLES = ("off", "out", "down", "back")  # may come words after their verb
 _BEFORE_NOUN = frozenset({"a", "an", "the", "this", "my", "of", "on", "from", "for", "in", "to"})
@@ -58,6 +59,12 @@ class Query:
     is_question: bool = False
     names_something: bool = False
     is_personal: bool = False  # it speaks of what is the caller's own
+    respelt: dict[str, str] = field(default_factory=dict)  # a word as typed: what it was taken for
+
+    @property
+    def is_short(self) -> bool:
+        """A few words for the operation, and no name of anything."""
+        return len(self.terms) <= _FEW_TERMS and not self.names_something
 
 
 class QueryReader:
@@ -103,7 +110,7 @@ class QueryReader:
                 query.names_something = True
                 spoken += (Word(word, True) for word in words(chunk))
             else:
-                said = self._plain_words(chunk)
+                said = self._plain_words(chunk, query)
                 if has_capital and bare.isascii() and said:
                     query.names_something |= not any(map(self._is_known, said))
                 spoken += (Word(word, False) for word in said)
@@ -132,10 +139,14 @@ class QueryReader:
             return []
         return None
 
-    def _plain_words(self, chunk: str) -> list[str]:
-        said = words(chunk)
-        said = [word for word in said if word not in self._api_words] or said
-        return [respelt for word in said for respelt in self._respelt(word)]
+    def _plain_words(self, chunk: str, query: Query) -> list[str]:
+        said, read = words(chunk), []
+        for word in [word for word in said if word not in self._api_words] or said:
+            meant = self._respelt(word)
+            if meant and "".join(meant) != word and word.isascii():
+                query.respelt[word] = " ".join(meant)
+            read += meant
+        return read
 
     def _is_known(self, word: str) -> bool:
         return lexicon.knows(word) or any(stem(word) in v.numbers for v in self._vocabularies)

@@ -6,6 +6,7 @@ operator's phrase or a hit's need for an id adds to that.
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from gateway.model.found import Found, Hit
-from gateway.search import exact, fields, lexicon, lookups
+from gateway.search import exact, fields, lexicon, lookups, unmatched
 from gateway.search.candidates import Candidates, Gatherer, Place, View
 from gateway.search.facts import READING_KINDS
 from indexes.arrays import highest
@@ -32,8 +33,8 @@ _CROWD = 6  # a family of this many is collapsed
 _GUESSES, _NEAREST_TAGS = 5, 4
 _WORTH_A_FIELD = 0.05  # a less likely hit shares a word with a field mostly by accident
 _SURE, _SETTLED = 0.8, 0.72  # the chance of the first hit
-_WEAK, _HOPELESS = 0.35, 0.9  # the chance that no operation is right
-_WEAK_BY_NAME = 0.5  # no spec has the names of things, so they lower every match
+_DOUBTFUL, _WEAK, _HOPELESS = 0.05, 0.15, 0.8  # the chance that no operation is right
+_WEAK_BY_NAME = 0.7  # no spec has the names of things, so they lower every match
 
 
 class Weights(NamedTuple):
@@ -55,6 +56,7 @@ def rank(gatherer: Gatherer, weights: Weights, limit: int) -> "Ranking":
         part = _rank_one(step, weights, limit)
         whole.include(part, _STEP)
         whole.unserved = min(whole.unserved, part.unserved)
+        whole.is_weak &= part.is_weak
     # A request about named things often takes several calls, even if it is worded as one.
     if gatherer.query.names_something and (best := whole.best()):
         whole.include(_rank_one(gatherer.remainder(best), weights, limit), _REMAINDER)
@@ -88,24 +90,37 @@ class Ranking:
             self._add(place, chance, note)
         if max(self._chances.values(), default=0) > 1:
             self.unserved = 0
+        # "None of them" is then a likelier answer than any operation.
+        least = _WEAK_BY_NAME if candidates.query.names_something else _WEAK
+        self.is_weak = self.unserved >= max(self.confidence(), least)
 
     def best(self) -> Place | None:
         return max(self._chances, key=self._chances.__getitem__, default=None)
 
     def include(self, part: "Ranking", share: float) -> None:
-        """Adds the best answers to a part of the query."""
-        if part.unserved < _WEAK:
-            note = f'answers "{part._candidates.text.strip()}"'
-            for place in part._best_first()[: self._limit]:
-                self._add(place, share * part._chances[place], note)
+        """Adds the best answers to a part of the query, as far as that part can be served."""
+        note = f'answers "{part._candidates.text.strip()}"'
+        for place in part._best_first()[: self._limit]:
+            self._add(place, share * (1 - part.unserved) * part._chances[place], note)
 
     def found(self, *, explain: bool = False) -> Found:
         """The hits to show, with the lookups that they need. Call it once: it adds to chances."""
-        if self.unserved >= (_WEAK_BY_NAME if self._candidates.query.names_something else _WEAK):
-            return self._guesses(explain)
-        is_sure = self.confidence() >= _SURE
-        self._add_lookups()
-        return Found(self._hits(self._best_first(), explain), is_sure=is_sure)
+        is_sure, query = self.confidence() >= _SURE, self._candidates.query
+        tags = self._nearest_tags() if self.is_weak else []
+        if self.is_weak and not self._may_take_several_calls():
+            shown = self._guesses()
+        else:
+            self._add_lookups()
+            shown = self._collapsed(self._best_first())
+        is_doubtful = self.unserved >= _DOUBTFUL and not self.is_weak
+        return Found(
+            [self._hit(place, similar, explain) for place, similar in shown.items()],
+            weak=self.is_weak,
+            is_sure=is_sure,
+            nearest_tags=tags,
+            unmatched=unmatched.lacking(query, list(shown)) if is_doubtful else [],
+            respelt=unmatched.respelt(query, list(shown)) if self.unserved else {},
+        )
 
     def confidence(self) -> float:
         """The chance that the best is right."""
@@ -186,8 +201,8 @@ class Ranking:
         if chances:  # a lookup never displaces the answer
             self._chances[next(iter(chances))] += max(self._chances.values())
 
-    def _hits(self, places: list[Place], explain: bool) -> list[Hit]:
-        """A crowded family shows its best, then its plainest, and counts the others."""
+    def _collapsed(self, places: list[Place]) -> dict[Place, int]:
+        """A crowded family shows its best, with a count of the others, and then its plainest."""
         shown: list[Place] = []
         crowds: dict[tuple[View, int], list[Place]] = {}
         for place in places:
@@ -209,7 +224,7 @@ class Ranking:
             members[0]: int(view.family_sizes[family]) - len(members)
             for (view, family), members in crowds.items()
         }
-        return [self._hit(place, similar.get(place, 0), explain) for place in shown]
+        return {place: similar.get(place, 0) for place in shown}
 
     def _hit(self, place: Place, similar: int, explain: bool) -> Hit:
         view, position = place
@@ -218,22 +233,24 @@ class Ranking:
             return hit
         return replace(hit, field=fields.asked_for(self._candidates.query, view.index, position))
 
-    def _guesses(self, explain: bool) -> Found:
+    def _may_take_several_calls(self) -> bool:
+        """That may be why no one operation fits. A lookup can then help, above all with a name."""
+        query = self._candidates.query
+        return query.names_something or (not query.is_short and self.unserved < _HOPELESS)
+
+    def _guesses(self) -> dict[Place, int]:
+        """The few hits that are worth showing, though none matches well."""
         places = self._best_first()
-        tags = dict.fromkeys(tag for view, at in places for tag in view.api.entries[at].tags[:1])
-        is_hopeless, most = self.unserved >= _HOPELESS, _GUESSES
-        if self._candidates.query.names_something:
-            # The words may all miss, and a lookup still help.
-            self._add_lookups()
-            places = self._best_first()
-            most = _GUESSES if is_hopeless else self._limit
-        elif is_hopeless:
+        if self.unserved >= _HOPELESS:
             in_heading = self._candidates.signals.get("words: in a heading", np.zeros(0))
             places = [
                 p for p in places[:_GUESSES] if p not in self._rows or in_heading[self._rows[p]]
             ]
-        hits = self._hits(places, explain)[:most]
-        return Found(hits, weak=True, nearest_tags=list(tags)[:_NEAREST_TAGS])
+        return dict(islice(self._collapsed(places).items(), _GUESSES))
+
+    def _nearest_tags(self) -> list[str]:
+        tags = (tag for view, at in self._best_first() for tag in view.api.entries[at].tags[:1])
+        return list(dict.fromkeys(tags))[:_NEAREST_TAGS]
 
     def _why(self, place: Place) -> str:
         parts = [self._notes[place]] if place in self._notes else []

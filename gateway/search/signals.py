@@ -41,11 +41,13 @@ class Comparison:
         # By field, operation and query term. One array, since numpy's cost here is by the call.
         found = np.array([matches.take(terms, axis=0).max(axis=0) for terms in numbers.values()])
         heading, anywhere = found[:_HEADINGS].max(axis=0), found.max(axis=0)
-        nouns = np.where([term.is_verb for term in self._query.terms], 0, weights)
+        is_verb = np.array([term.is_verb for term in self._query.terms])
+        nouns = np.where(is_verb, 0, weights)
         signals = dict(zip(_IN_FIELD, found @ weights, strict=True)) | {
             "words: in a heading": heading @ weights,
             "words: anywhere": anywhere @ weights,
             "words: nouns in a heading": heading @ (nouns / (nouns.sum() + _TINY)),
+            "words: verb in a heading": (heading * is_verb).max(axis=1),
         }
         is_asked = matches.T.copy().max(axis=0)  # numpy is slow along many short rows
         for name in _COMPARED:

@@ -64,6 +64,49 @@ def test_a_request_that_the_api_cannot_serve_says_so(load, either_way, query):
     assert found_text(found, {}).startswith("Nothing matches well, so the API may not offer it.")
 
 
+FINDER = """
+    GET /repos/search searchRepos Search for repositories
+    GET /users/search searchUsers Search for users
+    GET /topics/search searchTopics Search topics
+    GET /alerts listAlerts List billing alerts
+    POST /git/tags createTag Create a git tag
+    DELETE /admin/quarantine emptyQuarantine Empty the quarantine
+"""
+
+
+@pytest.mark.parametrize("query", ["search code", "search recordings", "create a snippet"])
+def test_a_near_miss_is_never_shown_without_a_warning(load, either_way, query):
+    first_line = found_text(either_way(load(spec(FINDER))).found(query), {}).partition("\n")[0]
+    assert "so the API may not offer it" in first_line
+
+
+def test_a_word_that_no_hit_has_is_named(load, either_way, monkeypatch):
+    monkeypatch.setattr("gateway.search.ranking._DOUBTFUL", 0)  # whatever the weights make of it
+    found = either_way(load(FORGE)).found("list draft pull requests")
+    assert found.unmatched == ["draft"]
+    assert found_text(found, {}).startswith('No hit matches "draft", so the API may not offer')
+
+
+@pytest.mark.parametrize(
+    "query", ["list labels", "list tickets", "GET /repos/octo/cat/labels", "get issue 1042"]
+)
+def test_a_synonym_or_a_value_is_not_called_unmatched(load, either_way, query):
+    found = either_way(load(FORGE)).found(query)
+    assert found.hits and not found.unmatched
+
+
+def test_a_word_that_was_taken_for_a_typo_is_told(load, either_way):
+    text = found_text(either_way(load(spec(FINDER))).found("create gist"), {})
+    assert '(read "gist" as "git")' in text
+
+
+def test_a_respelling_does_not_give_away_a_hidden_operation(load, either_way):
+    search = either_way(load(spec(FINDER)))
+    assert search.found("list quarantne alerts").respelt == {"quarantne": "quarantine"}
+    found = search.found("list quarantne alerts", {"shop": [0, 1, 2, 3]})
+    assert "quarantine" not in repr(found) + found_text(found, {})
+
+
 @pytest.mark.usefixtures("model_folder")
 def test_a_read_that_shares_a_commands_words_is_put_to_the_model(load, searcher):
     lines = """

@@ -116,6 +116,17 @@ def test_a_search_is_one_whatever_its_summary_starts_with(load):
     assert links(api, "lend") == {"book_id": "find_books", "author_id": "search_authors"}
 
 
+@pytest.mark.parametrize("method", ["PATCH", "PUT"])
+def test_an_update_of_search_settings_is_no_lookup(load, searcher, method):
+    lines = f"""
+        {method} /search updateSearch Update search
+        GET /teams listTeams List teams
+        POST /teams/{{team_id}}/archive archiveTeam Archive a team
+    """
+    search = searcher(load(spec(lines, updateSearch=body(name={"type": "string"}))))
+    assert search.names("archive the team called Night Owls") == ["archive_team", "list_teams"]
+
+
 @pytest.mark.parametrize(("kind", "is_lookup"), [("string", True), ("array", False)])
 def test_a_search_that_takes_no_text_supplies_no_id(load, kind, is_lookup):
     lines = """
@@ -133,3 +144,17 @@ def test_a_weak_question_about_a_named_thing_still_offers_a_search(load, searche
     )
     assert found.weak
     assert "search_books" in [hit.name for hit in found.hits]
+
+
+def test_a_long_request_that_fits_no_one_operation_still_gets_its_lookup(
+    load, searcher, monkeypatch
+):
+    monkeypatch.setattr("gateway.search.ranking.UNSERVED_SCORE", 50.0)  # every match is then weak
+    monkeypatch.setattr("gateway.search.ranking._HOPELESS", 2)
+    lines = """
+        GET /squads listSquads Show the roster
+        POST /squads/{squad_id}/archive retire Archive it
+    """
+    found = searcher(load(spec(lines))).found("archive whichever one went quiet during last winter")
+    assert found.weak
+    assert [hit.name for hit in found.hits] == ["retire", "list_squads"]

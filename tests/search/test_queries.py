@@ -306,19 +306,6 @@ def test_a_foreign_query_is_not_told_to_build_vectors(load, searcher):
     assert found.text_only == "the search model reads only English"
 
 
-def test_a_plainer_member_of_a_crowded_family_can_be_named(load, searcher, monkeypatch):
-    monkeypatch.setattr("gateway.search.candidates.LARGE_API", 0)
-    lines = [
-        *(f"GET /groups/{{g}}/{k}/{{k}}/events/{{id}} {k} Get group event" for k in "wxyz"),
-        "GET /groups/{g}/events/{id} plain Whole diary entry, including colour, venue, timing",
-        "GET /events/{id} plainest Whole diary entry, including colour, venue, timing, guests",
-    ]
-    api = load(spec("\n".join(lines)))
-    gatherer, _ = searcher(api).finder.gatherer("get group event", {api.name: None})
-    paths = [api.entries[at].path for _, at in gatherer.candidates(10).places]
-    assert "/groups/{g}/events/{id}" in paths
-
-
 @pytest.mark.parametrize("query", ["add a label to issue 7", "remove the label from a post"])
 def test_a_verb_in_a_nouns_place_is_a_noun(load, searcher, query):
     gatherer, _ = searcher(load(spec(FILES))).finder.gatherer(query, {"shop": None})

@@ -56,8 +56,9 @@ function drawListing(answer, { tool }) {
   return [...parts, element("details", { id: "listing-text", open: true }, summary, block(answer.text))];
 }
 
-function drawSearch({ hits, weak, nearest_tags: nearest = [] }) {
-  const note = weak || !hits.length ? "Nothing matches well. " : "";
+function drawSearch({ hits, weak, unmatched = [], nearest_tags: nearest = [] }) {
+  const lacking = unmatched.map((word) => `No hit matches "${word}". `).join("");
+  const note = weak || !hits.length ? "Nothing matches well. " : lacking;
   const tags = nearest.map((tag) => button(tag, () => goToTag(tag)));
   return [status(note + plural(hits.length, "hit")), element("div", { id: "tags" }, ...tags), hitList(hits)];
 }
