@@ -4,6 +4,7 @@ This decides only what is shown. A member that is left out is still sent if it i
 """
 
 import re
+from functools import lru_cache
 
 from gateway.model.operation import Schema
 from gateway.schema.shapes import Schemas
@@ -38,7 +39,12 @@ def inputs_of(
 
 def is_often_needed(name: str, description: str) -> bool:
     """Whether some calls fail without it, though the schema does not require it."""
-    return bool(_VERSION_PROOF.fullmatch(name) or _SAYS_NEEDED.search(description[:_PROSE_READ]))
+    return bool(_VERSION_PROOF.fullmatch(name)) or _says_needed(description[:_PROSE_READ])
+
+
+@lru_cache(maxsize=1024)  # many operations share a field, and the pattern is slow on long prose
+def _says_needed(description: str) -> bool:
+    return _SAYS_NEEDED.search(description) is not None
 
 
 def _seems_output(schemas: Schemas, name: str, schema: Schema) -> bool:
@@ -48,7 +54,7 @@ def _seems_output(schemas: Schemas, name: str, schema: Schema) -> bool:
     is_the_setting = re.search("read.?only", name, re.I) is not None
     if is_the_setting or not _SAYS_READ_ONLY.search(description):
         return False
-    return not _SAYS_NEEDED.search(description)
+    return not _says_needed(description)
 
 
 def _set_by_kubernetes(schemas: Schemas, properties: dict[str, Schema]) -> set[str]:
