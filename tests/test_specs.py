@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from gateway import Config, Gateway, OpdexError
+from gateway.system import jsons
 from tests.support.clients import run_cli
 from tests.support.mock_api import Answer
 from tests.support.specs import ITEMS, body, op, param, spec
@@ -229,3 +230,18 @@ def test_a_misspelt_server_variable_is_refused(write):
     document = ITEMS | {"servers": [{"url": "https://{region}.example.com"}]}
     with pytest.raises(OpdexError, match=r"variable regoin\. Did you mean region"):
         Gateway(Config(spec=write(document), server_variables={"regoin": "us"})).tags()
+
+
+def test_only_equal_values_share_a_reading():
+    read = jsons.once_per_value(lambda value: [value])
+    values = [None, float("inf"), 1, 1.0, True, 10**30, *jsons.parse("[1.50, 1.500]")]
+    assert all(read(value)[0] is value for value in values)
+    assert read({"a": [1]}) is read({"a": [1]})
+
+
+def test_an_example_of_any_depth_leaves_its_operation_usable(write):
+    layers = "".join(f"  - &a{n + 1} {'[' * 50}*a{n}{']' * 50}\n" for n in range(24))
+    response = "{200: {content: {application/json: {example: *a24}}}}"
+    paths = f"{{/x: {{get: {{operationId: probe, responses: {response}}}}}}}"
+    text = f"openapi: 3.0.3\nx-layers:\n  - &a0 1\n{layers}paths: {paths}\n"
+    assert names(load(write(text, "deep.yaml"))) == ["probe"]

@@ -33,6 +33,10 @@ def _as_read(value: Any) -> Any:
 
 parse = msgspec.json.Decoder(float_hook=number).decode
 encode = msgspec.json.Encoder(enc_hook=_as_read, decimal_format="number").encode
+# Unlike JSON, it tells infinity from null.
+_packed = msgspec.msgpack.Encoder(
+    enc_hook=lambda value: msgspec.msgpack.Ext(0, encode(value))
+).encode
 
 
 def dump(value: Any) -> str:
@@ -51,7 +55,10 @@ def once_per_value(read: Callable[[Any], T]) -> Callable[[Any], T]:
     known: dict[bytes, T] = {}
 
     def remembering(value: Any) -> T:
-        key = encode(value)
+        try:
+            key = _packed(value)
+        except (RecursionError, OverflowError):  # `read` may have no need of the awkward part
+            return read(value)
         if key not in known:
             known[key] = read(value)
         return known[key]
