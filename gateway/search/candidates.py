@@ -14,9 +14,11 @@ from gateway.search.areas import LARGE_API
 from gateway.search.index import Index, rarity
 from gateway.search.query import Query, QueryReader, clauses
 from gateway.search.signals import Comparison, Signals
+from gateway.search.spelling import Speller
 from gateway.words.versions import is_version_number
 from indexes.arrays import Array, highest
 from indexes.encoder import Encoder
+from indexes.vocabulary import Vocabulary
 from indexes.words import words
 
 _APIS_COMPARED = 10
@@ -34,6 +36,17 @@ class View:
 
     def allows(self, position: int) -> bool:
         return self.allowed is None or bool(self.allowed[position])
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """A word that only hidden operations have is treated like one that the API lacks."""
+        if self.allowed is None:
+            return self.index.vocabulary
+        return self.index.vocabulary_of(np.flatnonzero(self.allowed))
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.vocabulary)
 
     @cached_property
     def family_sizes(self) -> Array:
@@ -83,7 +96,7 @@ class Gatherer:
                 api_words |= proper
         meant = [view for view in self._favour if self._favour[view] == _NAMED] or views
         is_english = encoder.knows if encoder else lambda _: False
-        spellers = [view.index.speller for view in meant]
+        spellers = [view.speller for view in meant]
         self.query = QueryReader(spellers, is_english, api_words).read(text)
         self._weights = _weights(self.query, meant) if self.query.terms and views else None
 
@@ -101,14 +114,13 @@ class Gatherer:
 
     def remainder(self, place: Place) -> "Gatherer":
         """For the query's nouns that this operation's headings do not account for."""
-        index = place.view.index
-        covered = index.terms_in(("summary", "name", "path"), place.position)
+        covered = place.view.index.terms_in(("summary", "name", "path"), place.position)
         rest = [
             term.word
             for term in self.query.terms
             if not (term.is_verb or term.is_minor)
             and covered.isdisjoint(term.matches)
-            and any(map(index.vocabulary.is_prominent, term.matches))
+            and any(map(place.view.vocabulary.is_prominent, term.matches))
         ]
         return Gatherer(" ".join(rest), [place.view], self._encoder)
 
@@ -158,7 +170,7 @@ def _weights(query: Query, views: Sequence[View]) -> Array:
     counts = np.zeros(len(query.terms), np.float32)
     for at, term in enumerate(query.terms):
         spellings = [match for match, strength in term.matches.items() if strength > 0.9]
-        counts[at] = sum(max(map(v.index.vocabulary.count, spellings), default=0) for v in views)
+        counts[at] = sum(max(map(v.vocabulary.count, spellings), default=0) for v in views)
     weights = rarity(counts, sum(view.index.size for view in views))
     weights[[term.is_minor for term in query.terms]] *= _MINOR_WEIGHT
     shares: Array = weights / weights.sum()
@@ -167,7 +179,7 @@ def _weights(query: Query, views: Sequence[View]) -> Array:
 
 def _nouns_known(view: View, query: Query) -> float:
     """The share of the query's nouns that some heading in the API has."""
-    is_prominent = view.index.vocabulary.is_prominent
+    is_prominent = view.vocabulary.is_prominent
     known = [
         max(
             (strength for match, strength in term.matches.items() if is_prominent(match)), default=0
@@ -198,7 +210,7 @@ def _likeliest(
 def _term_weights(view: View, query: Query) -> dict[str, float]:
     """What the engine is asked for: each indexed term that the query matches, and its boost."""
     weights: dict[str, float] = {}
-    numbers, rarities = view.index.vocabulary.numbers, view.index.rarities
+    numbers, rarities = view.vocabulary.numbers, view.index.rarities
     for term in query.terms:
         known = [
             (m, strength, rarities.item(numbers[m]))

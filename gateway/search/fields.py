@@ -41,7 +41,7 @@ def _spellings(term: Term) -> set[str]:
 
 def _likely(fields: Fields, wanted: set[str]) -> Iterator[tuple[str, str]]:
     """The names, with their values, that may hold a wanted term. Stemming all would be slow."""
-    starts = [term[:-1] for term in wanted]  # a stem may differ from its word in the last letter
+    starts = [term[:-1] for term in wanted]  # a stem's last letter may not be its word's
     for name, values in (*fields.taken, *((name, "") for name in fields.given)):
         text = f"{name} {values}".lower()
         if not text.isascii() or any(start in text for start in starts):

@@ -14,9 +14,8 @@ from gateway.catalog.api import Api
 from gateway.catalog.compiled import Compiled
 from gateway.errors import ConfigError
 from gateway.search import embedding_model
-from gateway.search.documents import Fields
+from gateway.search.documents import FIELDS, Fields
 from gateway.search.passages import Draft, passages
-from gateway.search.spelling import Speller
 from gateway.system.folders import cache_dir, write_atomically
 from indexes import arrays, engines
 from indexes.arrays import Array
@@ -70,7 +69,6 @@ class Index:
         self._folder, self._engine_name = folder, engine_name
         header = msgspec.msgpack.decode((folder / _HEADER).read_bytes(), type=_Header)
         self.vocabulary, self.passage_count = header.vocabulary, header.passage_count
-        self.speller = Speller(self.vocabulary)
         self.facts = arrays.unpack((folder / _ARRAYS).read_bytes())
         self.size = len(self.facts["kind"])
         self.table = Table(self.facts)
@@ -104,6 +102,14 @@ class Index:
         """The terms that one operation has in any of these fields of its document."""
         rows = (self.table.row(field, position) for field in fields)
         return {self.vocabulary.terms[number] for row in rows for number in row if number}
+
+    def vocabulary_of(self, positions: Array) -> Vocabulary:
+        """Without the words that only other operations have."""
+        is_used = np.zeros(len(self.vocabulary.terms), bool)
+        for field in FIELDS:
+            is_used[self.table.numbers(field.name, positions)] = True
+        is_used[0] = True  # it stands for the words that are not indexed, such as "of"
+        return self.vocabulary.only(is_used.tolist())
 
     def is_path_noun(self, word: str) -> bool:
         number = self.vocabulary.numbers.get(stem(word))

@@ -41,6 +41,7 @@ _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _VALU
 class Word(NamedTuple):
     text: str
     is_value: bool  # a name or the kind of a value, rather than a word for the operation
+    typed: str = ""  # what it was read from, if it is no value
 
 
 class Term(NamedTuple):
@@ -48,6 +49,7 @@ class Term(NamedTuple):
     matches: dict[str, float]  # the indexed terms that it matches, and how fully
     is_minor: bool  # a value, or a word that seldom decides
     is_verb: bool
+    typed: str  # what it was read from, if it is no value
 
 
 @dataclass
@@ -113,7 +115,7 @@ class QueryReader:
                 said = self._plain_words(chunk, query)
                 if has_capital and bare.isascii() and said:
                     query.names_something |= not any(map(self._is_known, said))
-                spoken += (Word(word, False) for word in said)
+                spoken += (Word(word, False, bare) for word in said)
         return spoken
 
     def _may_be_name(self, capitalised: str) -> bool:
@@ -194,7 +196,7 @@ def _is_noun_phrase(spoken: list[Word]) -> bool:
 def _terms(spoken: list[Word], query: Query) -> Iterator[Term]:
     """Notes the query's intents on the way."""
     stems = [stem(word.text) for word in spoken]
-    for at, (word, is_value) in enumerate(spoken):
+    for at, (word, is_value, typed) in enumerate(spoken):
         long = lexicon.long_form(word)
         keys = [] if is_value else [*_phrases(stems, at), stem(long or word)]
         intents = next((lexicon.INTENTS[key] for key in keys if key in lexicon.INTENTS), ())
@@ -212,10 +214,10 @@ def _terms(spoken: list[Word], query: Query) -> Iterator[Term]:
         if word not in lexicon.IGNORED:
             matches[stems[at]] = 1
         if not long:
-            yield Term(word, matches, is_value or word in lexicon.MINOR, is_verb)
+            yield Term(word, matches, is_value or word in lexicon.MINOR, is_verb, typed)
         for part in long.split():
             if part not in lexicon.IGNORED:
-                yield Term(part, matches | {stem(part): 1}, is_value, is_verb)
+                yield Term(part, matches | {stem(part): 1}, is_value, is_verb, typed)
 
 
 def _joined_with_neighbours(spoken: list[Word], at: int) -> dict[str, float]:

@@ -105,14 +105,14 @@ class Ranking:
 
     def found(self, *, explain: bool = False) -> Found:
         """The hits to show, with the lookups that they need. Call it once: it adds to chances."""
-        is_sure, query = self.confidence() >= _SURE, self._candidates.query
+        is_sure, query = self._is_sure(), self._candidates.query
         tags = self._nearest_tags() if self.is_weak else []
         if self.is_weak and not self._may_take_several_calls():
             shown = self._guesses()
         else:
             self._add_lookups()
             shown = self._collapsed(self._best_first())
-        is_doubtful = self.unserved >= _DOUBTFUL and not self.is_weak
+        is_doubtful = self.unserved >= _DOUBTFUL and not (self.is_weak or is_sure)
         return Found(
             [self._hit(place, similar, explain) for place, similar in shown.items()],
             weak=self.is_weak,
@@ -132,7 +132,15 @@ class Ranking:
         query, best = self._candidates.query, self.best()
         if not best or query.intents or not lexicon.is_verb(query.sentence.partition(" ")[0]):
             return False
-        return bool(best.view.index.facts["kind"][best.position] < READING_KINDS)
+        return _is_read(best)
+
+    def _is_sure(self) -> bool:
+        """No change is urged on the strength of a guessed word: a "gist" may be no "git"."""
+        best = self.best()
+        if not best or self.confidence() < _SURE:
+            return False
+        is_guessed = self.unserved and unmatched.respelt(self._candidates.query, [best])
+        return _is_read(best) or not is_guessed
 
     def _score(self) -> None:
         candidates = self._candidates
@@ -265,6 +273,10 @@ class Ranking:
                 _, chief = max(members) if total >= 0 else min(members)
                 parts.append(f"{group} {total:+.1f} ({chief})")
         return "; ".join(parts)
+
+
+def _is_read(place: Place) -> bool:
+    return bool(place.view.index.facts["kind"][place.position] < READING_KINDS)
 
 
 def _content_terms(text: str) -> tuple[str, ...]:

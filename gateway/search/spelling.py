@@ -83,14 +83,16 @@ class Speller:
     @cached_property
     def _by_initial(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
-        for word in self.vocabulary.words[1 : self.vocabulary.prominent]:
+        for word in self._prominent_words():
             groups.setdefault(word[0], []).append(word)
         return groups
 
     @cached_property
     def _spellings(self) -> list[str]:
-        words, prominent = self.vocabulary.words, self.vocabulary.prominent
-        return words[1:] + [other_number(word) for word in words[1:prominent]]
+        return [*filter(None, self.vocabulary.words), *map(other_number, self._prominent_words())]
+
+    def _prominent_words(self) -> Iterator[str]:
+        return filter(None, self.vocabulary.words[: self.vocabulary.prominent])
 
 
 def _is_within(letters: str, word: str) -> bool:

@@ -8,19 +8,25 @@ from gateway.search.query import Query, Term
 from indexes.words import terms
 
 _EVERY_FIELD = [field.name for field in FIELDS]
+_SHORTEST_NAMED = 3
 
 
 def lacking(query: Query, shown: Sequence[Place]) -> list[str]:
     """The words, as they were typed, that no hit has even as a synonym."""
     if not query.is_short:  # a long one has many words that say nothing of the operation
         return []
-    as_typed = {word: said for said, meant in query.respelt.items() for word in meant.split()}
-    absent = (term.word for term in _telling(query) if not _has_any(shown, set(term.matches)))
-    return list(dict.fromkeys(as_typed.get(word, word) for word in absent))
+    matches: dict[str, set[str]] = {}
+    for term in _telling(query):  # one word, such as "2fa", may have several
+        matches.setdefault(term.typed, set()).update(term.matches)
+    return [
+        typed
+        for typed, wanted in matches.items()
+        if len(typed) >= _SHORTEST_NAMED and typed.isalnum() and not _has_any(shown, wanted)
+    ]
 
 
 def respelt(query: Query, shown: Sequence[Place]) -> dict[str, str]:
-    """Only into words that a hit has. Another may come from an operation that is hidden."""
+    """Only into words that a hit has, since no other has shaped the result."""
     return {
         said: meant
         for said, meant in query.respelt.items()
@@ -32,7 +38,7 @@ def _telling(query: Query) -> list[Term]:
     """Its terms but for the verb. A later word that could be one, as "draft" could, seldom is."""
     verb = next((term for term in query.terms if term.is_verb), None)
     # In a script without spaces, a term is any two characters and seldom a word.
-    return [t for t in query.terms if t is not verb and not t.is_minor and t.word.isascii()]
+    return [t for t in query.terms if t is not verb and not t.is_minor and t.typed.isascii()]
 
 
 def _has_any(places: Sequence[Place], wanted: set[str]) -> bool:

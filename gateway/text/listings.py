@@ -39,11 +39,11 @@ def found_text(found: Found, failures: dict[str, str]) -> str:
         lines.insert(0, advice + tags + guesses)
     elif found.unmatched:
         lacking = " or ".join(f'"{word}"' for word in found.unmatched)
-        doubt = "so the API may not offer it, or may call it something else."
-        lines.insert(0, f"No hit matches {lacking}, {doubt}")
+        doubt = "Unless it is a value, the API may not offer it, or may call it something else."
+        lines.insert(0, f"No hit matches {lacking}. {doubt}")
     if found.respelt:
         read = ", ".join(f'"{said}" as "{meant}"' for said, meant in found.respelt.items())
-        lines.append(f"(read {read})")
+        lines.insert(0, f"(read {read})")
     if found.text_only:
         lines.append(f"(full-text ranking: {found.text_only})")
     return "\n".join(lines + _failure_lines(failures))

@@ -77,27 +77,90 @@ FINDER = """
 @pytest.mark.parametrize("query", ["search code", "search recordings", "create a snippet"])
 def test_a_near_miss_is_never_shown_without_a_warning(load, either_way, query):
     first_line = found_text(either_way(load(spec(FINDER))).found(query), {}).partition("\n")[0]
-    assert "so the API may not offer it" in first_line
+    assert "the API may not offer it" in first_line
 
 
-def test_a_word_that_no_hit_has_is_named(load, either_way, monkeypatch):
-    monkeypatch.setattr("gateway.search.ranking._DOUBTFUL", 0)  # whatever the weights make of it
-    found = either_way(load(FORGE)).found("list draft pull requests")
-    assert found.unmatched == ["draft"]
-    assert found_text(found, {}).startswith('No hit matches "draft", so the API may not offer')
+@pytest.fixture
+def in_doubt(monkeypatch):
+    """Every result is doubtful, and neither weak nor sure, whatever the weights make of it."""
+    for name, chance in {"_DOUBTFUL": 0, "_WEAK": 2, "_WEAK_BY_NAME": 2, "_SURE": 2}.items():
+        monkeypatch.setattr(f"gateway.search.ranking.{name}", chance)
 
 
 @pytest.mark.parametrize(
-    "query", ["list labels", "list tickets", "GET /repos/octo/cat/labels", "get issue 1042"]
+    ("query", "word"),
+    [
+        ("list draft pull requests", "draft"),
+        ("list 2fa labels", "2fa"),
+        ("list pkg labels", "pkg"),
+        ("list alice's labels", "alice"),
+    ],
 )
-def test_a_synonym_or_a_value_is_not_called_unmatched(load, either_way, query):
+def test_a_word_that_no_hit_has_is_named_as_it_was_typed(load, either_way, in_doubt, query, word):
+    found = either_way(load(FORGE)).found(query)
+    assert found.unmatched == [word]
+    assert found_text(found, {}).startswith(f'No hit matches "{word}". Unless it is a value, ')
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "list tickets",
+        "GET /repos/octo/cat/labels",
+        "get issue 1042",
+        "list labels for jo@example.com",
+        "list labels again",
+        "labels de issue",
+        "list the labels that the night shift left behind yesterday",
+    ],
+)
+def test_a_synonym_a_value_or_chatter_is_not_called_unmatched(load, either_way, in_doubt, query):
     found = either_way(load(FORGE)).found(query)
     assert found.hits and not found.unmatched
 
 
-def test_a_word_that_was_taken_for_a_typo_is_told(load, either_way):
+def test_a_sure_result_casts_no_doubt_on_itself(load, either_way, in_doubt, monkeypatch):
+    monkeypatch.setattr("gateway.search.ranking._SURE", 0)
+    found = either_way(load(FORGE)).found("list draft pull requests")
+    assert found.is_sure and not found.unmatched
+
+
+def test_one_step_that_can_be_served_is_enough(load, either_way):
+    search = either_way(load(FORGE))
+    unserved = "bake a sourdough loaf, then book a flight to the coast, then water the roses"
+    assert search.found(unserved).weak
+    assert not search.found(f"{unserved}, then list milestones").weak
+
+
+def test_a_word_that_was_taken_for_a_typo_is_told_first(load, either_way):
     text = found_text(either_way(load(spec(FINDER))).found("create gist"), {})
-    assert '(read "gist" as "git")' in text
+    assert text.startswith('(read "gist" as "git")')
+
+
+def test_a_value_in_a_path_is_not_told_as_a_typo(load, either_way):
+    found = either_way(load(FORGE)).found("GET /repos/octo/labl/labels")
+    assert found.is_sure and not found.respelt
+
+
+def test_only_a_read_is_sure_when_a_word_was_guessed(load, either_way, monkeypatch):
+    monkeypatch.setattr("gateway.search.ranking._SURE", 0)
+    search = either_way(load(spec(FINDER)))
+    assert search.found("create a git tag").is_sure
+    assert not search.found("create a gist tag").is_sure
+    assert search.found("list biling alerts").is_sure
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["list quarantine alerts", "list quarantne alerts", "alerts quar", "alerts adminquarantine"],
+)
+def test_a_hidden_operations_words_count_as_unknown(load, either_way, query):
+    others = FINDER.replace("admin/quarantine", "vault/payroll").replace("uarantine", "ueue")
+    results = [
+        either_way(load(spec(lines))).found(query, {"shop": [0, 1, 2, 3, 4]}, explain=True)
+        for lines in (FINDER, others)
+    ]
+    assert results[0] == results[1]
 
 
 def test_a_respelling_does_not_give_away_a_hidden_operation(load, either_way):
