@@ -40,3 +40,8 @@ def stem(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text)]
+
+
+def is_fragment(word: str) -> bool:
+    """Whether it may be cut from a script without spaces, and so be no word at all."""
+    return len(word) <= 2 and not word.isascii()

@@ -239,9 +239,10 @@ def test_only_equal_values_share_a_reading():
     assert read({"a": [1]}) is read({"a": [1]})
 
 
-def test_an_example_of_any_depth_leaves_its_operation_usable(write):
+def test_a_very_deep_example_is_harmless_and_a_very_deep_parameter_is_skipped(write):
     layers = "".join(f"  - &a{n + 1} {'[' * 50}*a{n}{']' * 50}\n" for n in range(24))
     response = "{200: {content: {application/json: {example: *a24}}}}"
-    paths = f"{{/x: {{get: {{operationId: probe, responses: {response}}}}}}}"
+    paths = f"\n  /x: {{get: {{operationId: probe, responses: {response}}}}}"
+    paths += "\n  /y: {get: {parameters: [{name: n, in: *a24}]}}"
     text = f"openapi: 3.0.3\nx-layers:\n  - &a0 1\n{layers}paths: {paths}\n"
     assert names(load(write(text, "deep.yaml"))) == ["probe"]

@@ -33,6 +33,7 @@ class View:
     api: Api
     index: Index
     allowed: Array | None  # a mark for each position; None for all
+    wider: "View | None" = None  # all that the caller may see, where a tag narrows that
 
     def allows(self, position: int) -> bool:
         return self.allowed is None or bool(self.allowed[position])
@@ -40,13 +41,15 @@ class View:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """A word that only hidden operations have is treated like one that the API lacks."""
+        if self.wider:
+            return self.wider.vocabulary
         if self.allowed is None:
             return self.index.vocabulary
         return self.index.vocabulary_of(np.flatnonzero(self.allowed))
 
     @cached_property
     def speller(self) -> Speller:
-        return Speller(self.vocabulary)
+        return self.wider.speller if self.wider else Speller(self.vocabulary)
 
     @cached_property
     def family_sizes(self) -> Array:

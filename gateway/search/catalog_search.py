@@ -41,8 +41,10 @@ class CatalogSearch:
     def search(
         self, query: str, caller: Caller, *, tag: str | None, limit: int, explain: bool
     ) -> Found:
-        scope = self._tagged(caller, tag) if tag else self._visible(caller)
-        return self._finder.search(query, scope, limit, explain=explain)
+        tagged = self._tagged(caller, tag) if tag else None
+        return self._finder.search(
+            query, self._visible(caller), limit, explain=explain, tagged=tagged
+        )
 
     def warm(self) -> None:
         """Blocks while it opens the indexes and builds vectors. A failure is only logged."""

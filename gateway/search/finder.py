@@ -16,6 +16,7 @@ from gateway.search.candidates import Gatherer, View
 from gateway.search.ranking import rank, shipped_weights
 from gateway.system import log
 from gateway.words.prose import visible
+from indexes.arrays import Array
 from indexes.encoder import Encoder
 
 if TYPE_CHECKING:
@@ -51,17 +52,36 @@ class Finder:
         self._unready = "run `opdex index` to add vectors"
         self._views: dict[tuple[str, bool], tuple[Sequence[int] | None, View]] = {}
 
-    def search(self, query: str, scope: Scope, limit: int, *, explain: bool = False) -> Found:
-        """Any text is a valid query. It never waits for a download or for vectors."""
+    def search(
+        self,
+        query: str,
+        scope: Scope,
+        limit: int,
+        *,
+        explain: bool = False,
+        tagged: Scope | None = None,
+    ) -> Found:
+        """Any text is a valid query. It never waits for a download or for vectors.
+
+        Hits come only from `tagged`, if given, but the query may use any word of the scope.
+        """
         with _reading_indexes():
-            gatherer, text_only = self.gatherer(query, scope)
+            gatherer, text_only = self.gatherer(query, scope, tagged)
             ranking = rank(gatherer, shipped_weights(), limit)
             return replace(ranking.found(explain=explain), text_only=text_only)
 
-    def gatherer(self, query: str, scope: Scope) -> tuple[Gatherer, str]:
+    def gatherer(
+        self, query: str, scope: Scope, tagged: Scope | None = None
+    ) -> tuple[Gatherer, str]:
         """The query as read, and why vectors can play no part, if so."""
         text = visible(query[:_LONGEST_QUERY])
-        views = [self._view(api, scope[name]) for name, api in self._apis.items() if name in scope]
+        names = scope.keys() if tagged is None else scope.keys() & tagged.keys()
+        views = [self._view(api, scope[name]) for name, api in self._apis.items() if name in names]
+        if tagged is not None:
+            views = [
+                View(view.api, view.index, _marks(view.api, tagged[view.api.name]), wider=view)
+                for view in views
+            ]
         text_only = self._why_text_only(text, views)
         return Gatherer(text, views, None if text_only else self._encoder), text_only
 
@@ -137,13 +157,17 @@ class Finder:
         key = api.name, positions is None
         known_positions, view = self._views.get(key, (None, None))
         if view is None or known_positions is not positions:
-            allowed = None
-            if positions is not None:
-                allowed = np.zeros(len(api.entries), bool)
-                allowed[list(positions)] = True
-            view = View(api, index.opened(api, self._engine), allowed)
+            view = View(api, index.opened(api, self._engine), _marks(api, positions))
             self._views[key] = positions, view
         return view
+
+
+def _marks(api: Api, positions: Sequence[int] | None) -> Array | None:
+    if positions is None:
+        return None
+    allowed = np.zeros(len(api.entries), bool)
+    allowed[list(positions)] = True
+    return allowed
 
 
 def _is_foreign(text: str) -> bool:

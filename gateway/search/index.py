@@ -22,7 +22,7 @@ from indexes.arrays import Array
 from indexes.table import Table
 from indexes.vectors import VectorStore, centres, similarities
 from indexes.vocabulary import Vocabulary
-from indexes.words import stem
+from indexes.words import is_fragment, stem
 
 TERMS = "terms"
 OPEN_READERS = 32  # tantivy keeps a thread for each
@@ -105,7 +105,8 @@ class Index:
 
     def vocabulary_of(self, positions: Array) -> Vocabulary:
         """Without the words that only other operations have."""
-        is_used = np.zeros(len(self.vocabulary.terms), bool)
+        # An unknown pair of Chinese characters is dropped as noise, which a hidden verb is not.
+        is_used = np.array(list(map(is_fragment, self.vocabulary.terms)))
         for field in FIELDS:
             is_used[self.table.numbers(field.name, positions)] = True
         is_used[0] = True  # it stands for the words that are not indexed, such as "of"

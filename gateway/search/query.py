@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gateway.search import lexicon
 from gateway.search.spelling import Guess, Speller
 from gateway.words.plurals import is_plural
-from indexes.words import stem, words
+from indexes.words import is_fragment, stem, words
 
 _MOST_WORDS, _MOST_TERMS, _MOST_STEPS = 60, 24, 4
 _FEW_TERMS = 4
@@ -145,7 +145,7 @@ class QueryReader:
         said, read = words(chunk), []
         for word in [word for word in said if word not in self._api_words] or said:
             meant = self._respelt(word)
-            if meant and "".join(meant) != word and word.isascii():
+            if meant and "".join(meant) != word and not is_fragment(word):
                 query.respelt[word] = " ".join(meant)
             read += meant
         return read
@@ -172,7 +172,7 @@ class QueryReader:
         if not any(term in vocabulary.numbers for vocabulary in vocabularies):
             for speller in self._spellers:
                 guesses += (*speller.corrections(word), *speller.completions(word))
-            if not guesses and len(word) <= 2 and not word.isascii():
+            if not guesses and is_fragment(word):
                 return []  # a pair of characters that straddles two words
         return min(guesses).words if guesses else [word]
 

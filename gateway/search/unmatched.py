@@ -1,5 +1,6 @@
 """Finds the words of a query that its hits do not have, so that a result can say so."""
 
+import re
 from collections.abc import Sequence
 
 from gateway.search.candidates import Place
@@ -8,7 +9,7 @@ from gateway.search.query import Query, Term
 from indexes.words import terms
 
 _EVERY_FIELD = [field.name for field in FIELDS]
-_SHORTEST_NAMED = 3
+_WORTH_NAMING = re.compile(r"[\w-]{3,}")
 
 
 def lacking(query: Query, shown: Sequence[Place]) -> list[str]:
@@ -21,7 +22,7 @@ def lacking(query: Query, shown: Sequence[Place]) -> list[str]:
     return [
         typed
         for typed, wanted in matches.items()
-        if len(typed) >= _SHORTEST_NAMED and typed.isalnum() and not _has_any(shown, wanted)
+        if _WORTH_NAMING.fullmatch(typed) and not _has_any(shown, wanted)
     ]
 
 

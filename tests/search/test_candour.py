@@ -92,6 +92,7 @@ def in_doubt(monkeypatch):
     [
         ("list draft pull requests", "draft"),
         ("list 2fa labels", "2fa"),
+        ("list dead-letter labels", "dead-letter"),
         ("list pkg labels", "pkg"),
         ("list alice's labels", "alice"),
     ],
@@ -135,6 +136,30 @@ def test_one_step_that_can_be_served_is_enough(load, either_way):
 def test_a_word_that_was_taken_for_a_typo_is_told_first(load, either_way):
     text = found_text(either_way(load(spec(FINDER))).found("create gist"), {})
     assert text.startswith('(read "gist" as "git")')
+
+
+def test_a_tag_does_not_turn_the_apis_other_words_into_typos(load, either_way):
+    search = either_way(load(spec(FINDER + "POST /gists createGist Create a gist")))
+    found = search.found("create gist", tagged={"shop": [4]})
+    assert not found.respelt and {hit.name for hit in found.hits} <= {"create_tag"}
+
+
+def test_a_hidden_chinese_verb_is_not_dropped_as_noise(load, searcher):
+    lines = """
+        GET /orders listOrders 查询订单
+        GET /users listUsers 查询用户
+        DELETE /orders/{id} deleteOrder 删除订单
+    """
+    assert searcher(load(spec(lines))).found("删除订单", {"shop": [0, 1]}).weak
+
+
+def test_a_typo_in_another_alphabet_is_told(load, searcher):
+    lines = """
+        POST /clients createClient Создать клиента
+        GET /orders listOrders Список заказов
+    """
+    found = searcher(load(spec(lines))).found("Создать клиенка")
+    assert found.respelt == {"клиенка": "клиента"} and not found.is_sure
 
 
 def test_a_value_in_a_path_is_not_told_as_a_typo(load, either_way):

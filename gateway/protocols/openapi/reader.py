@@ -58,6 +58,8 @@ class _Reader:
                 operations.append(self._operation(method, path, item, node))
             except SourceError as error:
                 self._warnings.append(f"skipped {method} {path}: {error}")
+            except RecursionError:
+                self._warnings.append(f"skipped {method} {path}: it is nested too deeply to read")
         about = lenient(dict, self._root.get("info"))
         with_token = sum(map(self._takes_token, operations))
         info = ApiInfo(
