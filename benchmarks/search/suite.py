@@ -57,8 +57,7 @@ class Suite:
     cases: list[Case]
 
     def only(self, names: Collection[str]) -> "Suite":
-        apis = {name: api for name, api in self.apis.items() if name in names}
-        return Suite(apis, [case for case in self.cases if case.api in apis])
+        return self.asking([case for case in self.cases if case.api in names])
 
     def asking(self, cases: list[Case]) -> "Suite":
         return Suite({case.api: self.apis[case.api] for case in cases}, cases)

@@ -11,6 +11,7 @@ import numpy as np
 from gateway.catalog.api import Api
 from gateway.search import lexicon
 from gateway.search.areas import LARGE_API
+from gateway.search.facts import KINDS, READING_KINDS
 from gateway.search.index import Index, rarity
 from gateway.search.query import Query, QueryReader, clauses
 from gateway.search.signals import Comparison, Signals
@@ -70,6 +71,14 @@ class View:
 class Place(NamedTuple):
     view: View
     position: int
+
+    @property
+    def kind(self) -> str:
+        return KINDS[self.view.index.facts["kind"].item(self.position)]
+
+    @property
+    def is_read(self) -> bool:
+        return self.kind in KINDS[:READING_KINDS]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from itertools import islice
 
 from gateway.catalog import links
 from gateway.search.candidates import Place
-from gateway.search.facts import KINDS, READING_KINDS
 from gateway.search.query import Query
 
 # By whether the query names something: the share of a hit's chance that passes to its lookup,
@@ -39,8 +38,8 @@ def _for_hit(
     query: Query, place: Place, passed_on: float, chances: Mapping[Place, float]
 ) -> Iterator[Lookup]:
     api, position, by_name = place.view.api, place.position, query.names_something
-    kind, tool = place.view.index.facts["kind"][position], api.tool_name(position)
-    if by_name and KINDS[kind] in ("list", "search"):
+    tool = api.tool_name(position)
+    if by_name and place.kind in ("list", "search"):
         thing = links.read_of_one(api, links.noun_listed_at(api.entries[position].path))
         yield thing, _LISTED_THING, f"details what {tool} finds"
     for need, share in _needs(query, place):
@@ -49,7 +48,7 @@ def _for_hit(
         if not (need.is_required and need.noun):
             continue
         if by_name or query.is_personal:
-            if need.noun == "user" and kind >= READING_KINDS:
+            if need.noun == "user" and not place.is_read:
                 yield links.caller(api), _ACTING_USER * share, note
             for other, part in _lists_that_fit(place, need.noun, chances):
                 yield other, _OTHER_LISTS * share * part, note

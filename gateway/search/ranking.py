@@ -18,7 +18,6 @@ from rapidfuzz import fuzz
 from gateway.model.found import Found, Hit
 from gateway.search import exact, fields, lexicon, lookups, unmatched
 from gateway.search.candidates import Candidates, Gatherer, Place, View
-from gateway.search.facts import READING_KINDS
 from indexes.arrays import highest
 from indexes.fusion import Fusion, probabilities
 from indexes.words import stem, words
@@ -132,7 +131,7 @@ class Ranking:
         query, best = self._candidates.query, self.best()
         if not best or query.intents or not lexicon.is_verb(query.sentence.partition(" ")[0]):
             return False
-        return _is_read(best)
+        return best.is_read
 
     def _is_sure(self) -> bool:
         """No change is urged on the strength of a guessed word: a "gist" may be no "git"."""
@@ -140,7 +139,7 @@ class Ranking:
         if not best or self.confidence() < _SURE:
             return False
         is_guessed = self.unserved and unmatched.respelt(self._candidates.query, [best])
-        return _is_read(best) or not is_guessed
+        return best.is_read or not is_guessed
 
     def _score(self) -> None:
         candidates = self._candidates
@@ -273,10 +272,6 @@ class Ranking:
                 _, chief = max(members) if total >= 0 else min(members)
                 parts.append(f"{group} {total:+.1f} ({chief})")
         return "; ".join(parts)
-
-
-def _is_read(place: Place) -> bool:
-    return bool(place.view.index.facts["kind"][place.position] < READING_KINDS)
 
 
 def _content_terms(text: str) -> tuple[str, ...]:
